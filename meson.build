@@ -1,0 +1,35 @@
+project(
+  'kfdtrace',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+    '-Wwrite-strings',
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+public_headers = include_directories('include')
+threads = dependency('threads')
+
+subdir('tracer')
+subdir('kernels')
+subdir('workloads')
+
+# kfdtrace finds its companions beside itself, so they are all linked in this directory.
+
+subdir('tests')

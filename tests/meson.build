@@ -1,0 +1,32 @@
+cmocka = dependency('cmocka')
+pytest = find_program('pytest-3', 'pytest')
+
+test_env = environment(
+  {
+    'CMOCKA_MESSAGE_OUTPUT': 'TAP',
+    'KFDTRACE_BUILD': meson.project_build_root(),
+    'PYTHONDONTWRITEBYTECODE': '1',
+  },
+)
+
+# Each directory adds its pytest files to this list.
+pytest_files = []
+
+subdir('isa')
+subdir('vgpu')
+subdir('workloads')
+subdir('unit')
+subdir('e2e')
+
+fs = import('fs')
+foreach file : pytest_files
+  test(
+    fs.stem(file),
+    pytest,
+    args: ['--tap', '-p', 'no:terminal', file],
+    env: test_env,
+    protocol: 'tap',
+    suite: fs.name(fs.parent(file)),
+    timeout: 600,
+  )
+endforeach

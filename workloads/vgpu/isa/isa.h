@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* An interpreter for gfx906 machine code. It knows nothing of queues or of the driver. */
+#ifndef VGPU_ISA_H
+#define VGPU_ISA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The GPU's address space. An access that is refused, in whole or in part, returns false. */
+struct isa_memory {
+	bool (*read)(void *context, uint64_t address, void *data, size_t size);
+	bool (*write)(void *context, uint64_t address, const void *data, size_t size);
+	/* Polled now and then, so that a kernel that never ends can be stopped. May be NULL. */
+	bool (*cancelled)(void *context);
+	void *context;
+};
+
+struct isa_dispatch {
+	uint64_t kernel_object; /* the kernel descriptor */
+	uint64_t kernarg_address;
+	uint64_t packet_address;
+	uint64_t queue_address;
+	uint64_t dispatch_id;
+	uint32_t grid_size[3];
+	uint16_t workgroup_size[3];
+	uint32_t group_segment_size;
+	uint32_t private_segment_size;
+};
+
+enum isa_outcome {
+	ISA_COMPLETED,
+	ISA_CANCELLED,
+	ISA_READ_FAULT,
+	ISA_WRITE_FAULT,
+	ISA_UNSUPPORTED, /* an instruction, or a way of launching, that the interpreter lacks */
+};
+
+struct isa_fault {
+	uint64_t address; /* that was refused; for ISA_UNSUPPORTED, the program counter */
+	char reason[128];
+};
+
+/* Runs every workgroup of a dispatch. Fills @fault when it ends in a fault. */
+enum isa_outcome isa_run(const struct isa_dispatch *dispatch, const struct isa_memory *memory,
+			 struct isa_fault *fault);
+
+#endif
