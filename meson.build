@@ -31,5 +31,12 @@ subdir('kernels')
 subdir('workloads')
 
 # kfdtrace finds its companions beside itself, so they are all linked in this directory.
+executable('kfdtrace', dependencies: tracer_program)
+executable('kfdtrace-workload', dependencies: workload_program)
+executable('kfdtrace-virtual', dependencies: vgpu_launcher)
+
+# A stray export from a preloaded library would replace one of the program's own functions.
+shared_library('kfdtrace-preload', dependencies: tracer_preload, gnu_symbol_visibility: 'hidden')
+shared_library('kfdtrace-vgpu', dependencies: vgpu_inproc, gnu_symbol_visibility: 'hidden')
 
 subdir('tests')

@@ -1,1 +1,2 @@
+workload_program = disabler()
 subdir('vgpu')

@@ -1,1 +1,3 @@
 subdir('isa')
+vgpu_launcher = disabler()
+vgpu_inproc = disabler()
