@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef KFDTRACE_WORKLOADS_HSA_CALL_H
+#define KFDTRACE_WORKLOADS_HSA_CALL_H
+
+#include <hsa/hsa.h>
+#include <hsa/hsa_ext_amd.h>
+#include <stdbool.h>
+
+/* Calls an HSA function. If it fails, prints its name and status and gives false. */
+#define CALL(function, ...) call_succeeded(#function, function(__VA_ARGS__))
+
+bool call_succeeded(const char *what, hsa_status_t status);
+
+#endif

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: MIT */
+#include "device.h"
+
+#include <error.h>
+#include <stdio.h>
+#include <string.h>
+
+static int processor_length(const struct agent *gpu)
+{
+	return (int)strcspn(gpu->target, ":");
+}
+
+/* The code objects suit any xnack and sramecc setting, so only the processor has to match. */
+static const struct code_object *find_code(const struct agent *gpu, const char *kernel)
+{
+	size_t length = processor_length(gpu);
+
+	for (const struct code_object *code = code_objects; code->kernel; code++) {
+		if (strcmp(code->kernel, kernel) == 0 && strlen(code->target) == length &&
+		    strncmp(code->target, gpu->target, length) == 0)
+			return code;
+	}
+	return NULL;
+}
+
+static bool choose_gpu(struct device *device, const struct agents *agents, const char *kernel)
+{
+	const struct agent *unsupported = NULL;
+
+	for (size_t i = 0; i < agents->count; i++) {
+		const struct agent *agent = &agents->list[i];
+
+		if (agent->type != HSA_DEVICE_TYPE_GPU)
+			continue;
+		device->code = find_code(agent, kernel);
+		if (device->code) {
+			device->gpu = agent->handle;
+			printf("computing on agent %zu\n", i);
+			return true;
+		}
+		if (!unsupported)
+			unsupported = agent;
+	}
+	if (unsupported) {
+		int length = processor_length(unsupported);
+
+		error(0, 0,
+		      "this build has no code object for %.*s; add it to the gpu_targets option "
+		      "(meson configure build -Dgpu_targets=%.*s) and build again",
+		      length, unsupported->target, length, unsupported->target);
+	} else {
+		error(0, 0,
+		      "the runtime found no GPU; check access to /dev/dri/renderD*, and "
+		      "ROCR_VISIBLE_DEVICES");
+	}
+	return false;
+}
+
+struct pool_search {
+	uint32_t flag;
+	hsa_amd_memory_pool_t *result;
+};
+
+static hsa_status_t match_pool(hsa_amd_memory_pool_t pool, void *data)
+{
+	struct pool_search *search = data;
+	hsa_amd_segment_t segment;
+	bool can_allocate;
+	uint32_t flags;
+
+	if (!CALL(hsa_amd_memory_pool_get_info, pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment))
+		return HSA_STATUS_ERROR;
+	if (segment != HSA_AMD_SEGMENT_GLOBAL)
+		return HSA_STATUS_SUCCESS;
+	if (!CALL(hsa_amd_memory_pool_get_info, pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS,
+		  &flags) ||
+	    !CALL(hsa_amd_memory_pool_get_info, pool,
+		  HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALLOWED, &can_allocate))
+		return HSA_STATUS_ERROR;
+	if (!can_allocate || !(flags & search->flag))
+		return HSA_STATUS_SUCCESS;
+	*search->result = pool;
+	return HSA_STATUS_INFO_BREAK;
+}
+
+/* Finds the agent's first pool with the flag. If there is none, the handle is zero. */
+static bool find_pool(hsa_agent_t agent, uint32_t flag, hsa_amd_memory_pool_t *pool)
+{
+	struct pool_search search = { flag, pool };
+
+	pool->handle = 0;
+	return CALL(hsa_amd_agent_iterate_memory_pools, agent, match_pool, &search);
+}
+
+static bool choose_local_pool(struct device *device)
+{
+	if (!find_pool(device->gpu, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
+		       &device->local_pool))
+		return false;
+	if (!device->local_pool.handle)
+		error(0, 0, "the GPU has no pool of device memory");
+	return device->local_pool.handle;
+}
+
+/* Each NUMA node is a CPU agent, and some have no memory. */
+static bool choose_system_pools(struct device *device, const struct agents *agents)
+{
+	for (size_t i = 0; i < agents->count; i++) {
+		if (agents->list[i].type != HSA_DEVICE_TYPE_CPU)
+			continue;
+		device->cpu = agents->list[i].handle;
+		if (!find_pool(device->cpu, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
+			       &device->staging_pool) ||
+		    !find_pool(device->cpu, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT,
+			       &device->kernarg_pool))
+			return false;
+		if (device->staging_pool.handle && device->kernarg_pool.handle)
+			return true;
+	}
+	error(0, 0, "no CPU agent has a pool of system memory for kernel arguments");
+	return false;
+}
+
+bool device_choose(struct device *device, const struct agents *agents, const char *kernel)
+{
+	return choose_gpu(device, agents, kernel) && choose_local_pool(device) &&
+	       choose_system_pools(device, agents);
+}
+
+bool device_allocate(const struct device *device, hsa_amd_memory_pool_t pool, size_t size,
+		     void **memory)
+{
+	if (!CALL(hsa_amd_memory_pool_allocate, pool, size, 0, memory))
+		return false;
+	return pool.handle == device->local_pool.handle ||
+	       CALL(hsa_amd_agents_allow_access, 1, &device->gpu, NULL, *memory);
+}
+
+bool device_free(void *memory)
+{
+	return !memory || CALL(hsa_amd_memory_pool_free, memory);
+}

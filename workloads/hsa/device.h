@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* The GPU that runs a job, and the memory pools that go with it. */
+#ifndef KFDTRACE_WORKLOADS_HSA_DEVICE_H
+#define KFDTRACE_WORKLOADS_HSA_DEVICE_H
+
+#include "agents.h"
+#include "code_objects.h"
+
+struct device {
+	hsa_agent_t gpu;
+	hsa_agent_t cpu;
+	hsa_amd_memory_pool_t
+		local_pool; /* the GPU's; without a large BAR the CPU cannot reach it */
+	hsa_amd_memory_pool_t staging_pool;
+	hsa_amd_memory_pool_t kernarg_pool;
+	const struct code_object *code;
+};
+
+/* Chooses the first GPU that the kernel was compiled for, and prints which it is. */
+bool device_choose(struct device *device, const struct agents *agents, const char *kernel);
+
+/* Allocates memory that the GPU can reach. It needs device_free() even after a failure. */
+bool device_allocate(const struct device *device, hsa_amd_memory_pool_t pool, size_t size,
+		     void **memory);
+bool device_free(void *memory);
+
+#endif
