@@ -34,10 +34,11 @@ def main() -> None:
     arrays = []
     entries = []
     for source in options.sources:
+        kernel = source.name.partition(".")[0]
         for target in options.targets:
-            name = f"{source.stem}_{target}".replace("-", "_")
+            name = f"{kernel}_{target}".replace("-", "_")
             arrays.append(c_array(name, compile_kernel(options.compiler, source, target)))
-            entries.append(f'\t{{ "{source.stem}", "{target}", {name}, sizeof({name}) }},')
+            entries.append(f'\t{{ "{kernel}", "{target}", {name}, sizeof({name}) }},')
     table = ["const struct code_object code_objects[] = {", *entries, "\t{ NULL },", "};\n"]
     options.output.write_text("\n".join(['#include "code_objects.h"\n', *arrays, *table]))
 

@@ -31,9 +31,11 @@ static bool read_target(struct agent *gpu)
 
 static bool describe(struct agent *agent)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): AMD extends this enum */
+	hsa_agent_info_t product_name = (hsa_agent_info_t)HSA_AMD_AGENT_INFO_PRODUCT_NAME;
+
 	return CALL(hsa_agent_get_info, agent->handle, HSA_AGENT_INFO_DEVICE, &agent->type) &&
-	       CALL(hsa_agent_get_info, agent->handle,
-		    (hsa_agent_info_t)HSA_AMD_AGENT_INFO_PRODUCT_NAME, agent->product) &&
+	       CALL(hsa_agent_get_info, agent->handle, product_name, agent->product) &&
 	       (agent->type != HSA_DEVICE_TYPE_GPU || read_target(agent));
 }
 
