@@ -7,6 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Where flat addresses mean LDS and scratch, 4 GiB of each. The driver must report the same. */
+#define ISA_LDS_APERTURE (UINT64_C(1) << 48)
+#define ISA_SCRATCH_APERTURE (UINT64_C(2) << 48)
+
 /* The GPU's address space. An access that is refused, in whole or in part, returns false. */
 struct isa_memory {
 	bool (*read)(void *context, uint64_t address, void *data, size_t size);

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* What accesses to LDS and to memory share: moving data between registers and bytes. */
+#ifndef VGPU_ISA_ACCESS_H
+#define VGPU_ISA_ACCESS_H
+
+#include "wave.h"
+
+/* Room for the most that one instruction loads or stores. */
+#define ACCESS_ROWS (MAX_ACCESS / 4 * LANES)
+
+/* Fills every lane of @rows with the @size bytes at its offset. */
+void isa_gather(uint32_t *restrict rows, const uint8_t *bytes, const uint32_t *offsets,
+		unsigned size);
+
+/* Where lanes overlap, the highest wins. */
+void isa_scatter(uint8_t *restrict bytes, const uint32_t *offsets, const uint32_t *rows,
+		 unsigned size, uint64_t lanes);
+
+/* The rows that a store takes its bytes from. They may be put in @spare, which holds one. */
+const uint32_t *isa_store_data(const struct wave *wave, const struct instruction *instruction,
+			       uint32_t *spare);
+
+/* Extends what was loaded into @rows, and writes it to the active lanes of the result. */
+void isa_finish_load(struct wave *wave, const struct instruction *instruction, uint32_t *rows);
+
+/* Does one lane's atomic operation on @bytes, and puts the old value in its lane of @rows. */
+void isa_combine(const struct wave *wave, const struct instruction *instruction, unsigned lane,
+		 uint8_t *bytes, uint32_t *rows);
+
+/* Does a load, store or atomic in LDS for @lanes. May change @addresses and any lane of @rows. */
+void isa_access_lds(struct wave *wave, const struct instruction *instruction, uint32_t *addresses,
+		    uint64_t lanes, uint32_t *rows);
+
+void isa_execute_ds(struct wave *wave, const struct instruction *instruction);
+void isa_execute_smem(struct wave *wave, const struct instruction *instruction);
+void isa_execute_flat(struct wave *wave, const struct instruction *instruction);
+void isa_execute_buffer(struct wave *wave, const struct instruction *instruction);
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the rows of compare.def into functions and a table. */
+#include <math.h>
+
+#include "lanes.h"
+
+/* Two kinds of NaN come first, then the rest in order from minus infinity. */
+static unsigned class_number(int category, bool negative, bool signalling)
+{
+	unsigned magnitude = category == FP_ZERO        ? 0
+			     : category == FP_SUBNORMAL ? 1
+			     : category == FP_NORMAL    ? 2
+							: 3;
+
+	if (category == FP_NAN)
+		return signalling ? 0 : 1;
+	return negative ? 5 - magnitude : 6 + magnitude;
+}
+
+#define CLASS(value) class_number(fpclassify(value), signbit(value), issignaling(value))
+
+#define COMPARE(number, x_number, name, A, B, traits, expression) \
+	LANE_FUNCTION(name, A, B, NONE, out->mask[lane] = (expression))
+#include "compare.def"
+#undef COMPARE
+
+#define ROW(mnemonic, number, name, A, B, traits)                           \
+	{                                                                   \
+		mnemonic,           VOPC, number,   WRITES_MASK | (traits), \
+		isa_execute_vector, NONE, { A, B }, name                    \
+	},
+#define COMPARE(number, x_number, name, A, B, traits, expression) \
+	ROW("v_cmp_" #name, number, name, A, B, traits)           \
+	ROW("v_cmpx_" #name, x_number, name, A, B, (traits) | WRITES_EXEC)
+
+const struct opcode isa_compare_opcodes[] = {
+#include "compare.def"
+	{ NULL },
+};

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The local data share. As on the hardware, a DS instruction that is out of range reads zero and
+ * writes nothing; rocBLAS's kernels mask lanes that way.
+ */
+#include "access.h"
+
+/* Points the lanes that are out of range at the zeros after the LDS. Returns the other lanes. */
+static uint64_t confine(struct wave *wave, uint32_t *addresses, unsigned size, uint64_t lanes)
+{
+	const struct workgroup *group = wave->group;
+	uint32_t limit = group->lds_size >= size ? group->lds_size - size + 1 : 0;
+	uint32_t strays = 0;
+
+	for (unsigned lane = 0; lane < LANES; lane++)
+		strays |= addresses[lane] >= limit;
+	for (unsigned lane = 0; strays && lane < LANES; lane++) {
+		if (addresses[lane] < limit)
+			continue;
+		if (bit(lanes, lane) && (uint64_t)addresses[lane] + size <= group->lds_declared)
+			wave_unsupported(wave, "the dispatch has less LDS than the kernel");
+		addresses[lane] = group->lds_size;
+		lanes &= ~lane_bit(lane);
+	}
+	return lanes;
+}
+
+void isa_access_lds(struct wave *wave, const struct instruction *instruction, uint32_t *addresses,
+		    uint64_t lanes, uint32_t *rows)
+{
+	const struct opcode *opcode = instruction->opcode;
+	uint8_t *lds = wave->group->lds;
+
+	lanes = confine(wave, addresses, opcode->size, lanes);
+	if (opcode->traits & STORES) {
+		isa_scatter(lds, addresses, isa_store_data(wave, instruction, rows), opcode->size,
+			    lanes);
+		return;
+	}
+	isa_gather(rows, lds, addresses, opcode->size);
+	while (opcode->traits & ATOMIC && lanes) {
+		unsigned lane = take_lane(&lanes);
+
+		isa_combine(wave, instruction, lane, lds + addresses[lane], rows);
+	}
+}
+
+static void add_offset(uint32_t *restrict addresses, const uint32_t *base, uint32_t offset)
+{
+	for (unsigned lane = 0; lane < LANES; lane++)
+		addresses[lane] = base[lane] + offset;
+}
+
+void isa_execute_ds(struct wave *wave, const struct instruction *instruction)
+{
+	const struct opcode *opcode = instruction->opcode;
+	const uint32_t *base = vgpr_rows(wave, &instruction->source[ADDRESS]);
+	uint32_t addresses[LANES], rows[ACCESS_ROWS];
+	uint64_t lanes = active_lanes(wave);
+
+	add_offset(addresses, base, instruction->offset[0]);
+	isa_access_lds(wave, instruction, addresses, lanes, rows);
+	if (opcode->traits & PAIR) {
+		uint8_t *lds = wave->group->lds;
+
+		add_offset(addresses, base, instruction->offset[1]);
+		lanes = confine(wave, addresses, opcode->size, lanes);
+		if (opcode->traits & LOADS)
+			isa_gather(rows + opcode->size / 4 * LANES, lds, addresses, opcode->size);
+		else if (instruction->offset[0] != instruction->offset[1])
+			isa_scatter(lds, addresses, vgpr_rows(wave, &instruction->source[DATA2]),
+				    opcode->size, lanes);
+	}
+	isa_finish_load(wave, instruction, rows);
+}

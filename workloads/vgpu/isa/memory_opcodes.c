@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the rows of memory.def into a table. */
+#include "access.h"
+#include "integer.h"
+
+/* What an atomic leaves in memory, given what was there and its operands a and b. */
+#define COMBINE(name, expression)                                  \
+	static uint64_t name(uint64_t old, uint64_t a, uint64_t b) \
+	{                                                          \
+		(void)old, (void)b;                                \
+		return expression;                                 \
+	}
+
+COMBINE(exchange, a)
+COMBINE(first_if_second, old == b ? a : old)
+COMBINE(second_if_first, old == a ? b : old)
+COMBINE(add, old + a)
+COMBINE(subtract, old - a)
+COMBINE(signed_min, MIN((int64_t)old, (int64_t)a))
+COMBINE(signed_max, MAX((int64_t)old, (int64_t)a))
+COMBINE(unsigned_min, MIN(old, a))
+COMBINE(unsigned_max, MAX(old, a))
+COMBINE(bitwise_and, (old & a))
+COMBINE(bitwise_or, old | a)
+COMBINE(bitwise_xor, old ^ a)
+COMBINE(increment, old >= a ? 0 : old + 1)
+COMBINE(decrement, old == 0 || old > a ? a : old - 1)
+
+#define EXECUTE_SMEM isa_execute_smem
+#define EXECUTE_DS isa_execute_ds
+#define EXECUTE_FLAT isa_execute_flat
+#define EXECUTE_GLOBAL isa_execute_flat
+#define EXECUTE_MUBUF isa_execute_buffer
+
+#define ROW(format, number, name, bytes, traits, function) \
+	{ name, format, number, traits, EXECUTE_##format, .size = (bytes), .combine = (function) },
+#define CACHE(format, number, name) { name, format, number, 0, isa_execute_nothing },
+
+const struct opcode isa_memory_opcodes[] = {
+#include "memory.def"
+	{ NULL },
+};

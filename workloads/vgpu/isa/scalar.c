@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the rows of scalar.def into functions and a table. */
+#include <stdlib.h>
+
+#include "integer.h"
+#include "wave.h"
+
+enum hardware_register {
+	HW_MODE = 1,
+	HW_APERTURES = 15,
+};
+
+static bool test(struct wave *wave, bool condition)
+{
+	wave->scc = condition;
+	return condition;
+}
+
+static int64_t carry(struct wave *wave, int64_t exact)
+{
+	wave->scc = exact != (uint32_t)exact;
+	return exact;
+}
+
+static int64_t overflow(struct wave *wave, int64_t exact)
+{
+	wave->scc = exact != (int32_t)exact;
+	return exact;
+}
+
+/* Returns the address to come back to. */
+static uint64_t jump(struct wave *wave, uint64_t target)
+{
+	uint64_t next = wave->pc;
+
+	wave->pc = target & ~UINT64_C(3);
+	return next;
+}
+
+static uint64_t branch(struct wave *wave, int64_t words, bool taken)
+{
+	return jump(wave, wave->pc + (taken ? words * 4 : 0));
+}
+
+/* The immediate of s_getreg and s_setreg holds a register, a first bit, and a width less one. */
+static uint32_t register_mask(uint16_t field)
+{
+	return low_bits(bits(field, 15, 11) + 1) << bits(field, 10, 6);
+}
+
+static uint32_t get_register(struct wave *wave, uint16_t field)
+{
+	uint32_t value = wave->mode;
+
+	if (bits(field, 5, 0) == HW_APERTURES)
+		value = ISA_LDS_APERTURE >> 48 << 16 | ISA_SCRATCH_APERTURE >> 48;
+	else if (bits(field, 5, 0) != HW_MODE)
+		wave_unsupported(wave, "unknown hardware register");
+	return (value & register_mask(field)) >> bits(field, 10, 6);
+}
+
+static uint32_t set_register(struct wave *wave, uint16_t field, uint32_t value)
+{
+	uint32_t mask = register_mask(field);
+
+	wave->mode = (wave->mode & ~mask) | (value << bits(field, 10, 6) & mask);
+	if (bits(field, 5, 0) != HW_MODE || wave->mode & ~MODE_KNOWN)
+		wave_unsupported(wave, "unknown hardware register or mode");
+	return wave->mode;
+}
+
+/* The saveexec opcodes have EXEC for their second source, and put their result there. */
+static inline uint64_t second_source(const struct wave *wave, const struct instruction *instruction,
+				     unsigned traits)
+{
+	return traits & WRITES_EXEC ? active_lanes(wave)
+				    : read_scalar(wave, &instruction->source[1]);
+}
+
+static inline void finish(struct wave *wave, const struct instruction *instruction, unsigned traits,
+			  uint64_t result)
+{
+	write_scalar(wave, &instruction->result,
+		     traits & WRITES_EXEC ? active_lanes(wave) : result);
+	if (traits & WRITES_EXEC)
+		set_sgpr_pair(wave, EXEC, result);
+	if (traits & (SETS_SCC | WRITES_EXEC))
+		wave->scc = result != 0;
+}
+
+#define SCALAR(format, number, name, D, A, B, traits, expression)                  \
+	static void name(struct wave *wave, const struct instruction *instruction) \
+	{                                                                          \
+		value_##A a = read_scalar(wave, &instruction->source[0]);          \
+		value_##B b = second_source(wave, instruction, traits);            \
+		value_##D d = read_scalar(wave, &instruction->result);             \
+                                                                                   \
+		(void)a, (void)b, (void)d;                                         \
+		finish(wave, instruction, traits, (value_##D)(expression));        \
+	}
+#include "scalar.def"
+#undef SCALAR
+
+const struct opcode isa_scalar_opcodes[] = {
+#define SCALAR(format, number, name, D, A, B, traits, expression) \
+	{ #name, format, number, traits, name, D, { A, B } },
+#include "scalar.def"
+	{ NULL },
+};

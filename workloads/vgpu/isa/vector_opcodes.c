@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the rows of vector_integer.def and vector_float.def into functions and a table. */
+#include <float.h>
+#include <stdlib.h>
+#include <tgmath.h>
+
+#include "division.h"
+#include "integer.h"
+#include "lanes.h"
+
+static uint32_t count_below(uint64_t mask, unsigned lane)
+{
+	return __builtin_popcountll(mask & low_bits(lane));
+}
+
+static float flush(float value)
+{
+	return fabs(value) < FLT_MIN ? copysign(0.0F, value) : value;
+}
+
+/* A NaN loses to a number, unless it signals. Negative zero is less than zero. */
+static double smaller(double a, double b, bool signals)
+{
+	if (signals)
+		return NAN;
+	return isnan(b) || a < b || (a == b && signbit(a)) ? a : b;
+}
+
+/* Macros, since a float would stop signalling on its way to a double. */
+#define SMALLER(a, b) smaller(a, b, in->ieee && (issignaling(a) || issignaling(b)))
+#define LARGER(a, b) (-SMALLER(-(a), -(b)))
+
+static float min3(const struct lane_inputs *in, float a, float b, float c)
+{
+	float first = SMALLER(a, b);
+
+	return SMALLER(first, c);
+}
+
+static float med3(const struct lane_inputs *in, float a, float b, float c)
+{
+	if (isnan(a) || isnan(b) || isnan(c))
+		return min3(in, a, b, c);
+
+	float largest = -min3(in, -a, -b, -c);
+
+	return largest == a ? LARGER(b, c) : largest == b ? LARGER(a, c) : LARGER(a, b);
+}
+
+static double fraction(double value, double largest)
+{
+	double part = value - floor(value);
+
+	return part > largest ? largest : part;
+}
+
+static int binary_exponent(double value)
+{
+	return isfinite(value) && value != 0 ? ilogb(value) + 1 : 0;
+}
+
+static double radians(double turns)
+{
+	return remainder(turns, 1) * 2 * M_PI;
+}
+
+static int64_t saturate(double value, int64_t low, int64_t high)
+{
+	if (isnan(value))
+		return 0;
+	return value<(double)low ? low : value>(double) high ? high : (int64_t)value;
+}
+
+/* For each type, one that holds the result of an EXACT row. */
+typedef int64_t exact_U16, exact_I16, exact_U32, exact_I32;
+typedef __int128 exact_U64, exact_I64;
+
+static const struct {
+	int64_t low;
+	uint64_t high;
+} ranges[] = {
+	[U16] = { 0, UINT16_MAX }, [I16] = { INT16_MIN, INT16_MAX },
+	[U32] = { 0, UINT32_MAX }, [I32] = { INT32_MIN, INT32_MAX },
+	[U64] = { 0, UINT64_MAX }, [I64] = { INT64_MIN, INT64_MAX },
+};
+
+#define CLAMPED(D, exact) MAX(MIN(exact, (exact_##D)ranges[D].high), ranges[D].low)
+
+#define VECTOR(format, number, name, D, A, B, C, traits, expression) \
+	LANE_FUNCTION(name, A, B, C, put_##D(out->result, lane, expression))
+
+/* The carry is the first bit that the result has no room for. */
+#define EXACT(format, number, name, D, A, B, C, traits, expression)                \
+	LANE_FUNCTION(name, A, B, C, {                                             \
+		exact_##D exact = expression;                                      \
+                                                                                   \
+		put_##D(out->result, lane, in->clamp ? CLAMPED(D, exact) : exact); \
+		if ((traits) & WRITES_MASK)                                        \
+			out->mask[lane] = exact >> type_bits(D) & 1;               \
+	})
+
+/* Baseline x86-64 has no fused multiply-add. The loader picks a clone before TSan is ready. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define FUSED(...) __attribute__((target_clones("fma", "default"))) VECTOR(__VA_ARGS__)
+#else
+#define FUSED VECTOR
+#endif
+
+#include "vector_float.def"
+#include "vector_integer.def"
+
+#undef VECTOR
+#undef EXACT
+#undef FUSED
+#define VECTOR(format, number, name, D, A, B, C, traits, expression) \
+	{ #name, format, number, traits, isa_execute_vector, D, { A, B, C }, name },
+#define EXACT(format, number, name, D, A, B, C, traits, expression) \
+	VECTOR(format, number, name, D, A, B, C, (traits) | SATURATES, expression)
+#define FUSED VECTOR
+
+const struct opcode isa_vector_opcodes[] = {
+#include "vector_float.def"
+#include "vector_integer.def"
+	{ NULL },
+};
