@@ -1,3 +1,18 @@
+# The kernel's and libdrm's own headers, so that the device shares no mistake with the tracer.
+kfd_headers = declare_dependency(
+  include_directories: include_directories('compat'),
+  dependencies: dependency('libdrm').partial_dependency(compile_args: true, includes: true),
+)
+
 subdir('isa')
-vgpu_launcher = disabler()
-vgpu_inproc = disabler()
+subdir('driver')
+subdir('packets')
+
+vgpu_core = declare_dependency(
+  sources: [vgpu_driver_sources, vgpu_packets_sources],
+  dependencies: [kfd_headers, threads, vgpu_isa],
+)
+
+subdir('inproc')
+
+vgpu_launcher = declare_dependency(sources: files('launcher.c'))

@@ -1,0 +1,371 @@
+/* SPDX-License-Identifier: MIT */
+/* Events, and the calls that wait for them. */
+#include <utlist.h>
+
+#include "ioctls.h"
+
+#define FIRST_OTHER_EVENT 0x40000000U
+#define SLOTS_BEFORE_MMAP 256
+#define UNSIGNALLED_SLOT UINT64_MAX
+#define WAIT_FOR_EVER UINT32_MAX
+#define KERNEL_WAITER_SIZE 56
+#define NS_PER_MS 1000000ULL
+
+struct event {
+	uint32_t type;
+	bool auto_reset;
+	bool signalled;
+	struct kfd_hsa_memory_exception_data fault;
+};
+
+struct waiter {
+	struct event *event; /* NULL once destroyed */
+	bool queued;         /* the event was not signalled when the wait began */
+	bool activated;
+};
+
+struct wait {
+	struct wait *prev, *next;
+	struct vgpu_call *call;
+	bool parked;
+	bool for_all;
+	uint32_t count;
+	struct waiter waiters[];
+};
+
+static struct id_table *table_of(struct vgpu_process *process, uint32_t id)
+{
+	return id < FIRST_OTHER_EVENT ? &process->signal_events : &process->other_events;
+}
+
+static uint32_t index_of(uint32_t id)
+{
+	return id < FIRST_OTHER_EVENT ? id : id - FIRST_OTHER_EVENT;
+}
+
+static struct event *find_event(struct vgpu_process *process, uint32_t id)
+{
+	return id_find(table_of(process, id), index_of(id));
+}
+
+static uint32_t wait_result(const struct wait *wait)
+{
+	uint32_t activated = 0;
+
+	for (uint32_t i = 0; i < wait->count; i++) {
+		if (!wait->waiters[i].event)
+			return KFD_IOC_WAIT_RESULT_FAIL;
+		activated += wait->waiters[i].activated;
+		if (activated && !wait->for_all)
+			return KFD_IOC_WAIT_RESULT_COMPLETE;
+	}
+	return activated == wait->count ? KFD_IOC_WAIT_RESULT_COMPLETE
+					: KFD_IOC_WAIT_RESULT_TIMEOUT;
+}
+
+/* Tells every wait that @event was set or destroyed. Returns whether any was waiting for it. */
+static bool notify(struct vgpu_process *process, const struct event *event, bool destroyed)
+{
+	bool awaited = false;
+	struct wait *wait;
+
+	DL_FOREACH(process->waits, wait) {
+		for (uint32_t i = 0; i < wait->count; i++) {
+			struct waiter *waiter = &wait->waiters[i];
+
+			if (waiter->event != event)
+				continue;
+			awaited |= waiter->queued;
+			waiter->activated = true;
+			if (destroyed)
+				waiter->event = NULL;
+		}
+		if (wait->parked && wait_result(wait) != KFD_IOC_WAIT_RESULT_TIMEOUT) {
+			wait->parked = false;
+			transport_wake(wait->call);
+		}
+	}
+	return awaited;
+}
+
+static void set_event(struct vgpu_process *process, struct event *event)
+{
+	bool awaited = notify(process, event, false);
+
+	event->signalled = !(event->auto_reset && awaited);
+}
+
+static void clear_slot(struct vgpu_process *process, uint32_t id)
+{
+	transport_write(process->transport, process->event_page, id * sizeof(uint64_t),
+			&(uint64_t){ UNSIGNALLED_SLOT }, sizeof(uint64_t));
+}
+
+static void install_event_page(struct vgpu_process *process, struct store *page, uint64_t slots)
+{
+	process->event_page = page;
+	process->event_slots = slots;
+	for (uint32_t id = 0; id < KFD_SIGNAL_EVENT_LIMIT; id++)
+		clear_slot(process, id);
+}
+
+static int adopt_event_page(struct vgpu_process *process, uint64_t handle)
+{
+	const struct buffer *buffer = process_buffer(process, handle);
+
+	if (process->event_page || !buffer || !buffer->store || buffer->size < EVENT_PAGE_SIZE)
+		return -EINVAL;
+	process->event_buffer = buffer;
+	install_event_page(process, buffer->store, buffer->size / sizeof(uint64_t));
+	return 0;
+}
+
+/* An event that the GPU can set has a slot in the event page, and the slot's number as its id. */
+static int add_signal_event(struct vgpu_process *process, struct event *event,
+			    struct kfd_ioctl_create_event_args *args)
+{
+	if (!process->event_page) {
+		struct store *page = transport_create_store(process->transport, EVENT_PAGE_SIZE);
+
+		if (!page)
+			return -ENOMEM;
+		install_event_page(process, page, SLOTS_BEFORE_MMAP);
+	}
+
+	int id =
+		id_add(process->transport, &process->signal_events, event, 1, process->event_slots);
+
+	if (id < 0)
+		return id;
+	clear_slot(process, id);
+	args->event_slot_index = id;
+	args->event_page_offset = transport_mmap_offset(process->transport, process->event_page,
+							kfd_mmap_offset(MMAP_EVENTS, 0));
+	return id;
+}
+
+static int add_other_event(struct vgpu_process *process, struct event *event)
+{
+	int index = id_add(process->transport, &process->other_events, event, 0, FIRST_OTHER_EVENT);
+
+	return index < 0 ? index : (int)FIRST_OTHER_EVENT + index;
+}
+
+int kfd_create_event(struct vgpu_call *call)
+{
+	struct kfd_ioctl_create_event_args *args = call->args;
+	struct vgpu_process *process = call->process;
+
+	if (args->event_page_offset && adopt_event_page(process, args->event_page_offset))
+		return -EINVAL;
+
+	struct event *event = transport_alloc(process->transport, sizeof(*event));
+
+	if (!event)
+		return -ENOMEM;
+	event->type = args->event_type;
+	event->auto_reset = args->auto_reset;
+
+	int id = event->type == KFD_IOC_EVENT_SIGNAL || event->type == KFD_IOC_EVENT_DEBUG_EVENT
+			 ? add_signal_event(process, event, args)
+			 : add_other_event(process, event);
+
+	if (id < 0) {
+		transport_free(process->transport, event);
+		return id;
+	}
+	args->event_id = id;
+	args->event_trigger_data = id;
+	return 0;
+}
+
+int kfd_destroy_event(struct vgpu_call *call)
+{
+	struct kfd_ioctl_destroy_event_args *args = call->args;
+	struct event *event = find_event(call->process, args->event_id);
+
+	if (!event)
+		return -EINVAL;
+	notify(call->process, event, true);
+	id_remove(table_of(call->process, args->event_id), index_of(args->event_id));
+	transport_free(call->process->transport, event);
+	return 0;
+}
+
+static struct event *find_settable_event(struct vgpu_process *process, uint32_t id)
+{
+	struct event *event = find_event(process, id);
+
+	return event && event->type == KFD_IOC_EVENT_SIGNAL ? event : NULL;
+}
+
+int kfd_set_event(struct vgpu_call *call)
+{
+	struct kfd_ioctl_set_event_args *args = call->args;
+	struct event *event = find_settable_event(call->process, args->event_id);
+
+	if (!event)
+		return -EINVAL;
+	set_event(call->process, event);
+	return 0;
+}
+
+int kfd_reset_event(struct vgpu_call *call)
+{
+	struct kfd_ioctl_reset_event_args *args = call->args;
+	struct event *event = find_settable_event(call->process, args->event_id);
+
+	if (!event)
+		return -EINVAL;
+	event->signalled = false;
+	return 0;
+}
+
+static uint64_t event_data_address(const struct vgpu_call *call, uint32_t index)
+{
+	const struct kfd_ioctl_wait_events_args *args = call->args;
+
+	return args->events_ptr + index * sizeof(struct kfd_event_data);
+}
+
+static int add_waiters(struct vgpu_call *call, struct wait *wait)
+{
+	for (uint32_t i = 0; i < wait->count; i++) {
+		struct kfd_event_data data;
+
+		if (copy_from_user(call->process, &data, event_data_address(call, i), sizeof(data)))
+			return -EFAULT;
+
+		struct event *event = find_event(call->process, data.event_id);
+
+		if (!event)
+			return -EINVAL;
+		wait->waiters[i] = (struct waiter){ event, !event->signalled, event->signalled };
+		if (event->auto_reset)
+			event->signalled = false;
+	}
+	return 0;
+}
+
+int kfd_wait_events(struct vgpu_call *call)
+{
+	struct kfd_ioctl_wait_events_args *args = call->args;
+	struct transport *transport = call->process->transport;
+	struct wait *wait = NULL;
+
+	args->wait_result = KFD_IOC_WAIT_RESULT_FAIL;
+	if (args->num_events <= KMALLOC_LIMIT / KERNEL_WAITER_SIZE)
+		wait = transport_alloc(transport,
+				       sizeof(*wait) + args->num_events * sizeof(struct waiter));
+	if (!wait)
+		return -ENOMEM;
+	wait->call = call;
+	wait->for_all = args->wait_for_all;
+	wait->count = args->num_events;
+
+	int error = add_waiters(call, wait);
+
+	if (error) {
+		transport_free(transport, wait);
+		return error;
+	}
+	call->wait = wait;
+	DL_APPEND(call->process->waits, wait);
+	if (!args->timeout || wait_result(wait) != KFD_IOC_WAIT_RESULT_TIMEOUT)
+		return kfd_finish_wait(call, false);
+	wait->parked = true;
+	call->deadline = args->timeout == WAIT_FOR_EVER ? UINT64_MAX
+							: vgpu_now() + args->timeout * NS_PER_MS;
+	return VGPU_PARKED;
+}
+
+static int complete_wait(struct vgpu_call *call, const struct wait *wait)
+{
+	for (uint32_t i = 0; i < wait->count; i++) {
+		const struct event *event = wait->waiters[i].event;
+
+		if (!event)
+			return -EINVAL;
+		if (wait->waiters[i].activated && event->type == KFD_IOC_EVENT_MEMORY &&
+		    copy_to_user(call->process, event_data_address(call, i), &event->fault,
+				 sizeof(event->fault)))
+			return -EFAULT;
+	}
+	return 0;
+}
+
+/* Leaves things so that the same call, made again, goes on where this one stopped. */
+static int interrupt_wait(struct vgpu_call *call, const struct wait *wait)
+{
+	struct kfd_ioctl_wait_events_args *args = call->args;
+	uint64_t now = vgpu_now();
+
+	if (args->timeout != WAIT_FOR_EVER)
+		args->timeout = call->deadline > now
+					? (call->deadline - now + NS_PER_MS / 2) / NS_PER_MS
+					: 0;
+	for (uint32_t i = 0; i < wait->count; i++) {
+		struct event *event = wait->waiters[i].event;
+
+		if (event && event->auto_reset && wait->waiters[i].activated)
+			set_event(call->process, event);
+	}
+	return -VGPU_ERESTARTSYS;
+}
+
+int kfd_finish_wait(struct vgpu_call *call, bool interrupted)
+{
+	struct kfd_ioctl_wait_events_args *args = call->args;
+	struct wait *wait = call->wait;
+	uint32_t result = wait_result(wait);
+	int error = 0;
+
+	DL_DELETE(call->process->waits, wait);
+	if (interrupted)
+		error = interrupt_wait(call, wait);
+	else if (result == KFD_IOC_WAIT_RESULT_COMPLETE)
+		error = complete_wait(call, wait);
+	else if (result == KFD_IOC_WAIT_RESULT_FAIL)
+		error = -EIO;
+	args->wait_result = error ? KFD_IOC_WAIT_RESULT_FAIL : result;
+	transport_free(call->process->transport, wait);
+	call->wait = NULL;
+	return error;
+}
+
+static bool set_if_slot_written(struct vgpu_process *process, uint32_t id)
+{
+	struct event *event = id_find(&process->signal_events, id);
+	uint64_t slot;
+
+	if (!event ||
+	    !transport_read(process->transport, process->event_page, id * sizeof(slot), &slot,
+			    sizeof(slot)) ||
+	    slot == UNSIGNALLED_SLOT)
+		return false;
+	clear_slot(process, id);
+	set_event(process, event);
+	return true;
+}
+
+/* The id is a hint. What counts is the slot, which the GPU writes before it interrupts. */
+void events_interrupt(struct vgpu_process *process, uint32_t event_id)
+{
+	if (set_if_slot_written(process, event_id))
+		return;
+	for (uint32_t id = 0; id < process->signal_events.capacity; id++)
+		set_if_slot_written(process, id);
+}
+
+void events_memory_fault(struct vgpu_process *process,
+			 const struct kfd_hsa_memory_exception_data *fault)
+{
+	for (uint32_t index = 0; index < process->other_events.capacity; index++) {
+		struct event *event = id_find(&process->other_events, index);
+
+		if (event && event->type == KFD_IOC_EVENT_MEMORY) {
+			event->fault = *fault;
+			set_event(process, event);
+		}
+	}
+}

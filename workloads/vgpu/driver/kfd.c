@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: MIT */
+/* /dev/kfd as Linux 6.1 has it: dispatch, and the requests that create no object. */
+#include "ioctls.h"
+#include "isa.h"
+
+/* Not the header's version, which may be newer than the driver that is imitated here. */
+#define KFD_MINOR 11
+
+struct handler {
+	uint32_t request;
+	int (*run)(struct vgpu_call *call);
+};
+
+static int get_version(struct vgpu_call *call)
+{
+	struct kfd_ioctl_get_version_args *args = call->args;
+
+	args->major_version = KFD_IOCTL_MAJOR_VERSION;
+	args->minor_version = KFD_MINOR;
+	return 0;
+}
+
+static int get_clock_counters(struct vgpu_call *call)
+{
+	struct kfd_ioctl_get_clock_counters_args *args = call->args;
+
+	args->gpu_clock_counter = process_device(call->process, args->gpu_id) ? gpu_clock() : 0;
+	args->cpu_clock_counter = read_clock(CLOCK_MONOTONIC_RAW);
+	args->system_clock_counter = read_clock(CLOCK_BOOTTIME);
+	args->system_clock_freq = VGPU_NS_PER_SECOND;
+	return 0;
+}
+
+static void describe_apertures(struct kfd_process_device_apertures *apertures)
+{
+	for (size_t i = 0; i < GPU_COUNT; i++)
+		apertures[i] = (struct kfd_process_device_apertures){
+			.lds_base = ISA_LDS_APERTURE,
+			.lds_limit = ISA_LDS_APERTURE + UINT32_MAX,
+			.scratch_base = ISA_SCRATCH_APERTURE,
+			.scratch_limit = ISA_SCRATCH_APERTURE + UINT32_MAX,
+			.gpuvm_base = 0x10000,
+			.gpuvm_limit = GPU_ADDRESS_LIMIT - 1,
+			.gpu_id = gpus[i].id,
+		};
+}
+
+static int get_process_apertures(struct vgpu_call *call)
+{
+	struct kfd_ioctl_get_process_apertures_args *args = call->args;
+
+	_Static_assert(GPU_COUNT <= NUM_OF_SUPPORTED_GPUS, "the argument has a fixed array");
+	describe_apertures(args->process_apertures);
+	args->num_of_nodes = GPU_COUNT;
+	return 0;
+}
+
+static int get_process_apertures_new(struct vgpu_call *call)
+{
+	struct kfd_ioctl_get_process_apertures_new_args *args = call->args;
+	struct kfd_process_device_apertures apertures[GPU_COUNT];
+	uint32_t room = args->num_of_nodes;
+
+	if (room > GPU_COUNT + 1)
+		return -EINVAL;
+	if (!room || room > GPU_COUNT)
+		args->num_of_nodes = GPU_COUNT;
+	if (!room)
+		return 0;
+	describe_apertures(apertures);
+	return copy_to_user(call->process, args->kfd_process_device_apertures_ptr, apertures,
+			    args->num_of_nodes * sizeof(apertures[0]));
+}
+
+static int acquire_vm(struct vgpu_call *call)
+{
+	struct kfd_ioctl_acquire_vm_args *args = call->args;
+	struct device *device = process_device(call->process, args->gpu_id);
+	uint64_t identity;
+	const struct vgpu_file *file = transport_file(call, (int)args->drm_fd, &identity);
+
+	if (!device || !file || file->kind != VGPU_RENDER_NODE || file->gpu != device->gpu)
+		return -EINVAL;
+	if (device->render_file && device->render_file != identity)
+		return -EBUSY;
+	device->render_file = identity;
+	return 0;
+}
+
+/* For settings that an interpreter has no use for: it has no caches, traps or scratch memory. */
+static int accept_setting(struct vgpu_call *call, uint32_t gpu_id, int error_without_vm)
+{
+	struct device *device = process_device(call->process, gpu_id);
+
+	if (!device)
+		return -EINVAL;
+	return device->render_file ? 0 : error_without_vm;
+}
+
+static int set_memory_policy(struct vgpu_call *call)
+{
+	struct kfd_ioctl_set_memory_policy_args *args = call->args;
+
+	if (args->default_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT ||
+	    args->alternate_policy > KFD_IOC_CACHE_POLICY_NONCOHERENT)
+		return -EINVAL;
+	return accept_setting(call, args->gpu_id, -ESRCH);
+}
+
+static int set_trap_handler(struct vgpu_call *call)
+{
+	struct kfd_ioctl_set_trap_handler_args *args = call->args;
+
+	return accept_setting(call, args->gpu_id, -ESRCH);
+}
+
+static int set_scratch_backing_va(struct vgpu_call *call)
+{
+	struct kfd_ioctl_set_scratch_backing_va_args *args = call->args;
+
+	return accept_setting(call, args->gpu_id, -ENODEV);
+}
+
+static int get_tile_config(struct vgpu_call *call)
+{
+	struct kfd_ioctl_get_tile_config_args *args = call->args;
+
+	if (!process_device(call->process, args->gpu_id))
+		return -EINVAL;
+	args->num_tile_configs = 0;
+	args->num_macro_tile_configs = 0;
+	args->gb_addr_config = 0;
+	args->num_banks = 0;
+	args->num_ranks = 0;
+	return 0;
+}
+
+static int smi_events(struct vgpu_call *call)
+{
+	struct kfd_ioctl_smi_events_args *args = call->args;
+
+	if (!process_device(call->process, args->gpuid))
+		return -EINVAL;
+	transport_report("SMI events are not implemented");
+	return -EOPNOTSUPP;
+}
+
+/* No checkpoint can start, so no later step is valid. */
+static int criu(struct vgpu_call *call)
+{
+	struct kfd_ioctl_criu_args *args = call->args;
+
+	return args->op == KFD_CRIU_OP_PROCESS_INFO ? -ENODEV : -EINVAL;
+}
+
+/* As in a kernel built without SVM, which still checks that the attributes are there. */
+static int svm(struct vgpu_call *call)
+{
+	struct kfd_ioctl_svm_args *args = call->args;
+	size_t size = sizeof(*args) + args->nattr * sizeof(struct kfd_ioctl_svm_attribute);
+
+	return _IOC_SIZE(call->request) < size ? -EINVAL : -EPERM;
+}
+
+/* Nothing here exports a DMA buffer, so no fd is one. */
+static int not_a_dmabuf(struct vgpu_call *call)
+{
+	(void)call;
+	return -EINVAL;
+}
+
+static int deprecated(struct vgpu_call *call)
+{
+	(void)call;
+	return -EPERM;
+}
+
+#define HANDLER(name, run) [_IOC_NR(AMDKFD_IOC_##name)] = { AMDKFD_IOC_##name, run }
+
+static const struct handler handlers[] = {
+	HANDLER(GET_VERSION, get_version),
+	HANDLER(CREATE_QUEUE, kfd_create_queue),
+	HANDLER(DESTROY_QUEUE, kfd_destroy_queue),
+	HANDLER(SET_MEMORY_POLICY, set_memory_policy),
+	HANDLER(GET_CLOCK_COUNTERS, get_clock_counters),
+	HANDLER(GET_PROCESS_APERTURES, get_process_apertures),
+	HANDLER(UPDATE_QUEUE, kfd_update_queue),
+	HANDLER(CREATE_EVENT, kfd_create_event),
+	HANDLER(DESTROY_EVENT, kfd_destroy_event),
+	HANDLER(SET_EVENT, kfd_set_event),
+	HANDLER(RESET_EVENT, kfd_reset_event),
+	HANDLER(WAIT_EVENTS, kfd_wait_events),
+	HANDLER(DBG_REGISTER_DEPRECATED, deprecated),
+	HANDLER(DBG_UNREGISTER_DEPRECATED, deprecated),
+	HANDLER(DBG_ADDRESS_WATCH_DEPRECATED, deprecated),
+	HANDLER(DBG_WAVE_CONTROL_DEPRECATED, deprecated),
+	HANDLER(SET_SCRATCH_BACKING_VA, set_scratch_backing_va),
+	HANDLER(GET_TILE_CONFIG, get_tile_config),
+	HANDLER(SET_TRAP_HANDLER, set_trap_handler),
+	HANDLER(GET_PROCESS_APERTURES_NEW, get_process_apertures_new),
+	HANDLER(ACQUIRE_VM, acquire_vm),
+	HANDLER(ALLOC_MEMORY_OF_GPU, kfd_alloc_memory),
+	HANDLER(FREE_MEMORY_OF_GPU, kfd_free_memory),
+	HANDLER(MAP_MEMORY_TO_GPU, kfd_map_memory),
+	HANDLER(UNMAP_MEMORY_FROM_GPU, kfd_unmap_memory),
+	HANDLER(SET_CU_MASK, kfd_set_cu_mask),
+	HANDLER(GET_QUEUE_WAVE_STATE, kfd_get_queue_wave_state),
+	HANDLER(GET_DMABUF_INFO, not_a_dmabuf),
+	HANDLER(IMPORT_DMABUF, not_a_dmabuf),
+	HANDLER(ALLOC_QUEUE_GWS, kfd_alloc_queue_gws),
+	HANDLER(SMI_EVENTS, smi_events),
+	HANDLER(SVM, svm),
+	HANDLER(SET_XNACK_MODE, kfd_set_xnack_mode),
+	HANDLER(CRIU_OP, criu),
+	HANDLER(AVAILABLE_MEMORY, kfd_available_memory),
+};
+
+/* The argument goes back whether or not the request failed. */
+int kfd_copy_back(struct vgpu_call *call, int result)
+{
+	if (handlers[_IOC_NR(call->request)].request & IOC_OUT &&
+	    copy_to_user(call->process, call->argument, call->args, _IOC_SIZE(call->request)))
+		return -EFAULT;
+	return result;
+}
+
+/* Only the request's number and size count. The direction is that of the driver's own table. */
+int kfd_ioctl(struct vgpu_call *call)
+{
+	uint32_t number = _IOC_NR(call->request);
+
+	if (number >= sizeof(handlers) / sizeof(handlers[0]) || !handlers[number].run)
+		return -ENOTTY;
+	if (call->inherited)
+		return -EBADF;
+
+	const struct handler *handler = &handlers[number];
+
+	if (handler->run == criu && !transport_may_checkpoint(call))
+		return -EACCES;
+
+	int result = call_fetch_args(call, handler->request & IOC_IN ? _IOC_SIZE(call->request) : 0,
+				     _IOC_SIZE(handler->request));
+
+	if (result)
+		return result;
+	result = handler->run(call);
+	return result == VGPU_PARKED ? result : kfd_copy_back(call, result);
+}

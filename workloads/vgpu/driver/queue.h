@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A queue, and the hardware around it as the packet processors see it. Each queue has a thread of
+ * its own, so that one that waits for another does not stop it.
+ */
+#ifndef VGPU_QUEUE_H
+#define VGPU_QUEUE_H
+
+#include "process.h"
+
+#define DOORBELL_NOT_RUNG UINT64_MAX
+
+struct ring {
+	uint64_t address;
+	uint32_t size;
+};
+
+/* The last access that the GPU's page tables refused. */
+struct miss {
+	uint64_t address;
+	bool write;
+	bool read_only;
+};
+
+struct queue {
+	struct vgpu_process *process;
+	struct device *device;
+	uint32_t type;
+	uint32_t id;
+	uint32_t slot;
+	uint32_t doorbell;
+	uint64_t read_pointer;
+	uint64_t write_pointer;
+	struct ring ring;
+	bool active;
+	atomic_bool destroyed; /* its thread then frees it */
+
+	/* Only the queue's thread uses these. */
+	struct miss miss;
+	uint64_t idle_since;
+};
+
+/*
+ * The rest is for the queue's thread, which does not hold the lock. Whatever returns false ends the
+ * queue's work: unless it was stopped, the access in queue->miss has failed.
+ */
+bool queue_read(struct queue *queue, uint64_t address, void *data, size_t size);
+bool queue_write(struct queue *queue, uint64_t address, const void *data, size_t size);
+bool queue_atomic_add(struct queue *queue, uint64_t address, uint64_t addend);
+void queue_interrupt(struct queue *queue, uint32_t event_id);
+
+/* Returns the doorbell's value, and the ring as it is now. Waits while the queue is inactive. */
+bool queue_poll(struct queue *queue, uint64_t *doorbell, struct ring *ring);
+
+/* Sleeps a little; longer, the longer it is since queue->idle_since. */
+bool queue_pause(struct queue *queue);
+bool queue_is_stopped(const struct queue *queue);
+
+/* Stops the process's queues, and tells the runtime of a memory fault at queue->miss. */
+void queue_fault(struct queue *queue, const char *reason);
+
+/* The body of a queue's thread. */
+void *queue_run(void *argument);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the core needs from a transport. A program links exactly one. The core holds the process's
+ * lock during these calls, except transport_start_thread() and transport_report().
+ */
+#ifndef VGPU_TRANSPORT_H
+#define VGPU_TRANSPORT_H
+
+#include "vgpu.h"
+
+/* Zeroed memory for the core's own objects. */
+void *transport_alloc(struct transport *transport, size_t size);
+void transport_free(struct transport *transport, void *object);
+
+/* A store is zeroed memory that the device owns and that the process may map. */
+struct store *transport_create_store(struct transport *transport, uint64_t size);
+void transport_destroy_store(struct transport *transport, struct store *store);
+
+/* The offset to give the process for @store, where the real driver would give @offset. */
+uint64_t transport_mmap_offset(struct transport *transport, struct store *store, uint64_t offset);
+int transport_map(struct transport_mapping *mapping, struct store *store, bool survives_fork);
+
+/* @address is an offset into @store or, if that is NULL, an address in the process. */
+bool transport_read(struct transport *transport, struct store *store, uint64_t address, void *data,
+		    size_t size);
+bool transport_write(struct transport *transport, struct store *store, uint64_t address,
+		     const void *data, size_t size);
+bool transport_atomic_add(struct transport *transport, struct store *store, uint64_t address,
+			  uint64_t addend);
+bool transport_is_mapped(struct transport *transport, uint64_t address, uint64_t size);
+
+/* The file behind the caller's @fd, if it is ours. @identity tells one open from another. */
+const struct vgpu_file *transport_file(struct vgpu_call *call, int fd, uint64_t *identity);
+bool transport_may_checkpoint(struct vgpu_call *call);
+
+/* A parked call is ready for vgpu_finish(). Happens at most once for a call. */
+void transport_wake(struct vgpu_call *call);
+
+/* Starts a detached thread that takes none of the process's signals. */
+int transport_start_thread(void *(*run)(void *), void *argument);
+
+/* Tells the user what a real driver would write to the kernel's log. */
+__attribute__((format(printf, 1, 2))) void transport_report(const char *format, ...);
+
+#endif

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The virtual GPU as a transport sees it: the files that the driver shows, and the calls made on
+ * them. What the core needs in return is in transport.h. Errors are negative errno values.
+ */
+#ifndef VGPU_H
+#define VGPU_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define VGPU_PAGE_SIZE 4096U
+#define VGPU_NS_PER_SECOND 1000000000ULL
+
+struct gpu;
+struct store;
+struct vgpu_process;
+
+enum vgpu_file_kind {
+	VGPU_DIRECTORY,
+	VGPU_LINK,
+	VGPU_TEXT,
+	VGPU_KFD,
+	VGPU_RENDER_NODE,
+};
+
+struct vgpu_file {
+	const char *path;
+	enum vgpu_file_kind kind;
+	const char *text; /* a link's absolute target, or contents that never vary */
+	int (*print)(const struct gpu *gpu, char *text, size_t size);
+	const struct gpu *gpu;
+};
+
+/* A directory comes before its entries, and hides whatever the host has at its path. */
+extern const struct vgpu_file vgpu_files[];
+extern const size_t vgpu_file_count;
+
+/* Returns the length of a VGPU_TEXT file, which fits in a page as in sysfs. */
+size_t vgpu_file_read(const struct vgpu_file *file, char text[VGPU_PAGE_SIZE]);
+dev_t vgpu_file_device_number(const struct vgpu_file *file);
+
+/* The transport's own state for a process. The core only hands it back. */
+struct transport;
+
+struct vgpu_process *vgpu_process_create(struct transport *transport);
+
+/* One ioctl. The transport fills the first group of fields and zeroes the rest. */
+struct vgpu_call {
+	struct vgpu_process *process;
+	const struct vgpu_file *file;
+	uint32_t request;
+	uint64_t argument;
+	bool inherited; /* another process opened the file */
+
+	uint64_t deadline; /* of a parked call, by vgpu_now() */
+
+	void *args; /* the driver's copy of the argument */
+	struct wait *wait;
+};
+
+#define VGPU_PARKED 1
+#define VGPU_ERESTARTSYS 512
+
+/*
+ * Never blocks. After VGPU_PARKED, the transport calls vgpu_finish() once the core has called
+ * transport_wake(), the deadline has passed, or the caller has got a signal.
+ */
+int vgpu_ioctl(struct vgpu_call *call);
+int vgpu_finish(struct vgpu_call *call, bool interrupted);
+
+/* Passes to transport_map() the store that @offset, in the real driver's encoding, stands for. */
+struct transport_mapping;
+int vgpu_mmap(struct vgpu_process *process, const struct vgpu_file *file, uint64_t offset,
+	      uint64_t size, struct transport_mapping *mapping);
+
+/* Nanoseconds on CLOCK_MONOTONIC. */
+uint64_t vgpu_now(void);
+
+#endif

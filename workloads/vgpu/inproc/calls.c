@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A call into the core behaves as a system call does: no signal handler runs inside it. A wait
+ * sleeps in sigtimedwait(), so it learns which signal interrupts it before the handler runs. It
+ * ends, puts the signal back, and is restarted if that handler has SA_RESTART.
+ */
+#include <limits.h>
+#include <string.h>
+
+#include "inproc.h"
+
+/* The kernel's signal set. libc's functions would hide the two signals that it keeps for itself. */
+typedef uint64_t signal_set;
+#define SIGNAL_BIT(number) (1ULL << ((number) - 1))
+
+/* One of those two, so no program has it blocked or pending. Ours never reach libc's handler. */
+#define WAKE_SIGNAL __SIGRTMIN
+
+struct caller {
+	struct vgpu_call call;
+	pid_t thread;
+	_Atomic bool ready;
+	bool wake_pending;
+};
+
+static char log_path[PATH_MAX];
+
+/* Read early, since the program may change its environment. */
+__attribute__((constructor)) static void find_log(void)
+{
+	const char *path = getenv("KFDTRACE_VIRTUAL_LOG");
+
+	if (path)
+		(void)snprintf(log_path, sizeof(log_path), "%s", path);
+}
+
+static void log_ioctl(const struct vgpu_file *file, uint32_t request)
+{
+	char line[64];
+
+	if (!*log_path)
+		find_log();
+	if (!*log_path)
+		return;
+
+	int length = snprintf(line, sizeof(line), "%d %d %s 0x%x\n", getpid(), gettid(),
+			      file->kind == VGPU_KFD ? "kfd" : "drm", request);
+	long fd = sys(openat, AT_FDCWD, (long)log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
+		      0666);
+	long written = fd < 0 ? fd : sys(write, fd, (long)line, length);
+
+	if (written < 0)
+		transport_report("cannot write to %s: %s", log_path,
+				 strerrordesc_np((int)-written));
+	if (fd >= 0)
+		sys(close, fd);
+}
+
+static signal_set set_blocked_signals(signal_set blocked)
+{
+	signal_set before = 0;
+
+	sys(rt_sigprocmask, SIG_SETMASK, (long)&blocked, (long)&before, sizeof(blocked));
+	return before;
+}
+
+static bool send_signal(pid_t thread, const siginfo_t *info)
+{
+	return !sys(rt_tgsigqueueinfo, getpid(), thread, info->si_signo, (long)info);
+}
+
+void transport_wake(struct vgpu_call *call)
+{
+	struct caller *caller = (struct caller *)call;
+	siginfo_t info = { .si_signo = WAKE_SIGNAL, .si_code = SI_QUEUE };
+
+	caller->ready = true;
+	caller->wake_pending = send_signal(caller->thread, &info);
+}
+
+static bool is_wake(const siginfo_t *info)
+{
+	return info->si_signo == WAKE_SIGNAL && info->si_code == SI_QUEUE;
+}
+
+static long take_signal(signal_set wanted, uint64_t timeout_ns, siginfo_t *info)
+{
+	struct timespec timeout = { .tv_sec = (time_t)(timeout_ns / VGPU_NS_PER_SECOND),
+				    .tv_nsec = (long)(timeout_ns % VGPU_NS_PER_SECOND) };
+
+	info->si_signo = 0;
+	return sys(rt_sigtimedwait, (long)&wanted, (long)info, (long)&timeout, sizeof(wanted));
+}
+
+/* A wake that came as the sleep was ending for another reason must not reach the program. */
+static void discard_wake(pid_t thread)
+{
+	siginfo_t info = { 0 };
+
+	if (take_signal(SIGNAL_BIT(WAKE_SIGNAL), 0, &info) > 0 && !is_wake(&info)) {
+		discard_wake(thread);
+		send_signal(thread, &info);
+	}
+}
+
+enum effect {
+	NO_EFFECT,
+	RESTARTS,
+	INTERRUPTS,
+};
+
+static enum effect effect_of(int number)
+{
+	struct sigaction action;
+
+	if (number >= __SIGRTMIN && number < SIGRTMIN)
+		return RESTARTS; /* as libc's handlers ask */
+	sigaction(number, NULL, &action);
+	if (action.sa_handler == SIG_IGN)
+		return NO_EFFECT;
+	if (action.sa_handler != SIG_DFL)
+		return action.sa_flags & SA_RESTART ? RESTARTS : INTERRUPTS;
+	return number == SIGCHLD || number == SIGCONT || number == SIGURG || number == SIGWINCH
+		       ? NO_EFFECT
+		       : RESTARTS;
+}
+
+/* Returns the effect of the signal that ended the sleep, which it leaves in @info. */
+static enum effect sleep_until_ready(struct caller *caller, signal_set blocked, siginfo_t *info)
+{
+	for (uint64_t now; !caller->ready && (now = vgpu_now()) < caller->call.deadline;) {
+		/* A second at most, as RLIMIT_SIGPENDING can keep the wake from being sent. */
+		uint64_t left = caller->call.deadline - now;
+		long number =
+			take_signal(~blocked | SIGNAL_BIT(WAKE_SIGNAL),
+				    left < VGPU_NS_PER_SECOND ? left : VGPU_NS_PER_SECOND, info);
+		enum effect effect =
+			number < 0 || is_wake(info) ? NO_EFFECT : effect_of((int)number);
+
+		if (effect != NO_EFFECT)
+			return effect;
+	}
+	return NO_EFFECT;
+}
+
+static int await(struct caller *caller, signal_set blocked)
+{
+	siginfo_t info = { 0 };
+	enum effect effect = sleep_until_ready(caller, blocked, &info);
+	int result = vgpu_finish(&caller->call, effect != NO_EFFECT);
+
+	if (caller->wake_pending && !is_wake(&info))
+		discard_wake(caller->thread);
+	if (effect != NO_EFFECT)
+		send_signal(caller->thread, &info);
+	return result == -VGPU_ERESTARTSYS && effect == INTERRUPTS ? -EINTR : result;
+}
+
+int device_ioctl(int fd, const struct vgpu_file *file, uint32_t request, uint64_t argument)
+{
+	int result;
+
+	log_ioctl(file, request);
+	do {
+		signal_set blocked = set_blocked_signals(UINT64_MAX);
+		struct caller caller = {
+			.call = { .process = current_process(true),
+				  .file = file,
+				  .request = request,
+				  .argument = argument,
+				  .inherited = is_inherited(fd) },
+			.thread = gettid(),
+		};
+
+		result = caller.call.process ? vgpu_ioctl(&caller.call) : -ENOMEM;
+		if (result == VGPU_PARKED)
+			result = await(&caller, blocked);
+		set_blocked_signals(blocked);
+	} while (result == -VGPU_ERESTARTSYS);
+	return result;
+}
+
+int device_mmap(const struct vgpu_file *file, uint64_t offset, struct transport_mapping *mapping)
+{
+	struct vgpu_process *process = current_process(false);
+
+	if (!process || !mapping->size || offset % VGPU_PAGE_SIZE || !(mapping->flags & MAP_TYPE))
+		return -EINVAL;
+	mapping->size = (mapping->size + VGPU_PAGE_SIZE - 1) / VGPU_PAGE_SIZE * VGPU_PAGE_SIZE;
+	if (!mapping->size)
+		return -ENOMEM;
+
+	signal_set blocked = set_blocked_signals(UINT64_MAX);
+	int error = vgpu_mmap(process, file, offset, mapping->size, mapping);
+
+	set_blocked_signals(blocked);
+	return error;
+}

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT */
+/* Paths. The device's files exist nowhere but in the core's table, so nothing needs removing. */
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "inproc.h"
+
+#define LONGEST_PATH 256
+
+static const struct vgpu_file *find(const char *path)
+{
+	for (size_t i = 0; i < vgpu_file_count; i++)
+		if (!strcmp(vgpu_files[i].path, path))
+			return &vgpu_files[i];
+	return NULL;
+}
+
+/* The last part of @file's path, if it is an entry of @directory. */
+const char *name_in(const struct vgpu_file *directory, const struct vgpu_file *file)
+{
+	const char *slash = strrchr(file->path, '/');
+	size_t length = slash - file->path;
+
+	return !strncmp(file->path, directory->path, length) && !directory->path[length] ? slash + 1
+											 : NULL;
+}
+
+/* Moves @walked by one component. Returns false if the result is too long to be one of ours. */
+static bool step(char walked[LONGEST_PATH], const char *name, size_t length)
+{
+	char *end = walked + strlen(walked);
+
+	if (length == 2 && !memcmp(name, "..", 2)) {
+		if (end > walked)
+			*strrchr(walked, '/') = '\0';
+	} else if (length != 1 || *name != '.') {
+		if (length + 2 > (size_t)(walked + LONGEST_PATH - end))
+			return false;
+		*end = '/';
+		*(char *)mempcpy(end + 1, name, length) = '\0';
+	}
+	return true;
+}
+
+static bool fail(int error, const struct vgpu_file **file)
+{
+	errno = error;
+	*file = NULL;
+	return true;
+}
+
+static bool walk(const char *path, bool follow, const struct vgpu_file **file)
+{
+	char walked[LONGEST_PATH];
+
+	(void)snprintf(walked, sizeof(walked), "%s", *file ? (*file)->path : "");
+	while (*(path += strspn(path, "/"))) {
+		const struct vgpu_file *parent = *file;
+		size_t length = strcspn(path, "/");
+		bool upwards = length == 2 && !memcmp(path, "..", 2);
+
+		if (!step(walked, path, length))
+			return parent && fail(ENOENT, file);
+		path += length;
+		*file = find(walked);
+		if (!*file && parent && !upwards)
+			return fail(ENOENT, file);
+		if (*file && (*file)->kind == VGPU_LINK && (follow || *path)) {
+			(void)snprintf(walked, sizeof(walked), "%s", (*file)->text);
+			*file = find(walked);
+		}
+		if (*file && (*file)->kind != VGPU_DIRECTORY && *path)
+			return fail(ENOTDIR, file);
+	}
+	return *file;
+}
+
+bool lookup(int directory_fd, const char *path, int flags, const struct vgpu_file **file)
+{
+	*file = NULL;
+	if (!is_readable(path))
+		return false;
+	if (*path != '/') {
+		*file = directory_fd == AT_FDCWD ? NULL : file_of_fd(directory_fd);
+		if (!*file)
+			return false;
+		if (!*path)
+			return flags & AT_EMPTY_PATH || fail(ENOENT, file);
+		if ((*file)->kind != VGPU_DIRECTORY)
+			return fail(ENOTDIR, file);
+	}
+	return walk(path, !(flags & AT_SYMLINK_NOFOLLOW), file);
+}
+
+void describe(const struct vgpu_file *file, struct stat *status)
+{
+	static const mode_t modes[] = {
+		[VGPU_DIRECTORY] = S_IFDIR | 0555,   [VGPU_LINK] = S_IFLNK | 0777,
+		[VGPU_TEXT] = S_IFREG | 0444,        [VGPU_KFD] = S_IFCHR | 0666,
+		[VGPU_RENDER_NODE] = S_IFCHR | 0666,
+	};
+
+	*status = (struct stat){
+		.st_dev =
+			makedev(0, 0xfffff), /* the last that the kernel would give a file system */
+		.st_ino = file - vgpu_files + 1,
+		.st_mode = modes[file->kind],
+		.st_nlink = 1,
+		.st_rdev = vgpu_file_device_number(file),
+		.st_size = file->kind == VGPU_TEXT ? VGPU_PAGE_SIZE : 0,
+		.st_blksize = VGPU_PAGE_SIZE,
+	};
+}

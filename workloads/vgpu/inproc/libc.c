@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+#include "libc.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Another library's constructor may call a hook before ours has run. A race here is harmless. */
+const struct libc *libc(void)
+{
+	static struct libc next;
+	static atomic_bool resolved;
+
+	if (!resolved) {
+#define RESOLVE(name) next.name = (__typeof__(next.name))dlsym(RTLD_NEXT, #name);
+		LIBC_FUNCTIONS(RESOLVE)
+		RESOLVE(readdir_r)
+		resolved = true;
+	}
+	return &next;
+}
+
+/* dlsym() is not safe in a signal handler, which may be the first to call a hook. */
+__attribute__((constructor)) static void resolve_early(void)
+{
+	libc();
+}
+
+long sys_call(long number, const long arguments[6])
+{
+	int saved_errno = errno;
+	long result = libc()->syscall(number, arguments[0], arguments[1], arguments[2],
+				      arguments[3], arguments[4], arguments[5]);
+
+	if (result == -1)
+		result = -errno;
+	errno = saved_errno;
+	return result;
+}
+
+long libc_result(long result)
+{
+	if (result >= 0)
+		return result;
+	errno = (int)-result;
+	return -1;
+}

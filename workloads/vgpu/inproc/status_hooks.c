@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: MIT */
+/* stat() and access(), by all their names. */
+#include <sys/sysmacros.h>
+
+#include "inproc.h"
+
+static int hook_fstatat(int directory_fd, const char *path, struct stat *status, int flags)
+{
+	const struct vgpu_file *file;
+
+	if (!lookup(directory_fd, path, flags, &file))
+		return libc()->fstatat(directory_fd, path, status, flags);
+	if (!file)
+		return -1;
+	describe(file, status);
+	return 0;
+}
+EXPORT(fstatat, hook_fstatat);
+EXPORT(fstatat64, hook_fstatat);
+
+static int hook_stat(const char *path, struct stat *status)
+{
+	return hook_fstatat(AT_FDCWD, path, status, 0);
+}
+EXPORT(stat, hook_stat);
+EXPORT(stat64, hook_stat);
+
+static int hook_lstat(const char *path, struct stat *status)
+{
+	return hook_fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
+}
+EXPORT(lstat, hook_lstat);
+EXPORT(lstat64, hook_lstat);
+
+static int hook_fstat(int fd, struct stat *status)
+{
+	if (libc()->fstat(fd, status))
+		return -1;
+
+	const struct vgpu_file *file = file_of_status(fd, status);
+
+	if (file)
+		describe(file, status);
+	return 0;
+}
+EXPORT(fstat, hook_fstat);
+EXPORT(fstat64, hook_fstat);
+
+/* What programs built against glibc before 2.33 call. There is one version of the structure. */
+static int hook_xstat(int version, const char *path, struct stat *status)
+{
+	(void)version;
+	return hook_stat(path, status);
+}
+EXPORT(__xstat, hook_xstat);
+EXPORT(__xstat64, hook_xstat);
+
+static int hook_fxstat(int version, int fd, struct stat *status)
+{
+	(void)version;
+	return hook_fstat(fd, status);
+}
+EXPORT(__fxstat, hook_fxstat);
+EXPORT(__fxstat64, hook_fxstat);
+
+static int hook_statx(int directory_fd, const char *path, int flags, unsigned mask,
+		      struct statx *extended)
+{
+	const struct vgpu_file *file;
+	struct stat status;
+
+	if (!lookup(directory_fd, path, flags, &file))
+		return libc()->statx(directory_fd, path, flags, mask, extended);
+	if (!file)
+		return -1;
+	describe(file, &status);
+	*extended = (struct statx){
+		.stx_mask = STATX_BASIC_STATS,
+		.stx_blksize = status.st_blksize,
+		.stx_nlink = status.st_nlink,
+		.stx_mode = status.st_mode,
+		.stx_ino = status.st_ino,
+		.stx_size = status.st_size,
+		.stx_rdev_major = major(status.st_rdev),
+		.stx_rdev_minor = minor(status.st_rdev),
+		.stx_dev_major = major(status.st_dev),
+		.stx_dev_minor = minor(status.st_dev),
+	};
+	return 0;
+}
+EXPORT(statx, hook_statx);
+
+static int hook_faccessat(int directory_fd, const char *path, int wanted, int flags)
+{
+	const struct vgpu_file *file;
+	struct stat status;
+
+	if (!lookup(directory_fd, path, flags, &file))
+		return libc()->faccessat(directory_fd, path, wanted, flags);
+	if (!file)
+		return -1;
+	describe(file, &status);
+	/* Every user has the same rights, and R_OK and its kin have the values of the last three.
+	 */
+	return (int)libc_result(wanted & ~(status.st_mode & S_IRWXO) ? -EACCES : 0);
+}
+EXPORT(faccessat, hook_faccessat);
+
+static int hook_access(const char *path, int wanted)
+{
+	return hook_faccessat(AT_FDCWD, path, wanted, 0);
+}
+EXPORT(access, hook_access);
+
+static int hook_eaccess(const char *path, int wanted)
+{
+	return hook_faccessat(AT_FDCWD, path, wanted, AT_EACCESS);
+}
+EXPORT(eaccess, hook_eaccess);
+EXPORT(euidaccess, hook_eaccess);

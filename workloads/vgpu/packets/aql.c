@@ -1,0 +1,304 @@
+/* SPDX-License-Identifier: MIT */
+/* The command processor: AQL packets, one at a time and in order. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "aql_format.h"
+#include "isa.h"
+#include "packets.h"
+
+#define PM4_TYPE(header) ((header) >> 30)
+#define PM4_WORDS(header) (((header) >> 16 & 0x3fff) + 2)
+#define PM4_OPCODE(header) ((header) >> 8 & 0xff)
+#define PM4_BUFFER_WORDS(control) ((control) & 0xfffff)
+
+enum pm4_opcode {
+	PM4_NOP = 0x10,
+	PM4_ACQUIRE_MEM = 0x58,
+};
+
+struct processor {
+	struct queue *queue;
+	uint64_t index;
+	uint64_t slot; /* the packet's address */
+	struct aql_packet packet;
+	const char *actor;    /* who is to blame if an access misses */
+	enum aql_error error; /* if the packet failed for another reason, which is... */
+	char reason[192];
+};
+
+__attribute__((format(printf, 3, 4))) static bool refuse(struct processor *cp, enum aql_error error,
+							 const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	(void)vsnprintf(cp->reason, sizeof(cp->reason), format, arguments);
+	va_end(arguments);
+	cp->error = error;
+	return false;
+}
+
+static uint64_t descriptor_of(const struct queue *queue)
+{
+	return queue->read_pointer - QUEUE_READ_INDEX;
+}
+
+/* The mailbox is read first, as the program may free the signal once the value has changed. */
+static bool add_to_signal(struct queue *queue, uint64_t signal, int64_t addend)
+{
+	struct signal_mailbox mailbox;
+
+	if (!queue_read(queue, signal + SIGNAL_MAILBOX, &mailbox, sizeof(mailbox)) ||
+	    !queue_atomic_add(queue, signal + SIGNAL_VALUE, addend))
+		return false;
+	if (!mailbox.address)
+		return true;
+	if (!queue_write(queue, mailbox.address, &(uint64_t){ mailbox.event_id }, sizeof(uint64_t)))
+		return false;
+	queue_interrupt(queue, mailbox.event_id);
+	return true;
+}
+
+static bool read_for_kernel(void *queue, uint64_t address, void *data, size_t size)
+{
+	return queue_read(queue, address, data, size);
+}
+
+static bool write_for_kernel(void *queue, uint64_t address, const void *data, size_t size)
+{
+	return queue_write(queue, address, data, size);
+}
+
+static bool kernel_is_cancelled(void *queue)
+{
+	return queue_is_stopped(queue);
+}
+
+static bool dispatch_kernel(struct processor *cp)
+{
+	const struct aql_packet *packet = &cp->packet;
+	const struct isa_memory memory = { .read = read_for_kernel,
+					   .write = write_for_kernel,
+					   .cancelled = kernel_is_cancelled,
+					   .context = cp->queue };
+	struct isa_dispatch dispatch = {
+		.kernel_object = packet->dispatch.kernel_object,
+		.kernarg_address = packet->dispatch.kernarg_address,
+		.packet_address = cp->slot,
+		.queue_address = descriptor_of(cp->queue),
+		.dispatch_id = cp->index,
+		.group_segment_size = packet->dispatch.group_segment_size,
+		.private_segment_size = packet->dispatch.private_segment_size,
+	};
+	unsigned dimensions = packet->dispatch.setup & 3;
+	struct isa_fault fault;
+
+	if (!dimensions)
+		return refuse(cp, AQL_BAD_DIMENSIONS, "a dispatch has no dimensions");
+	for (unsigned i = 0; i < 3; i++) {
+		dispatch.grid_size[i] = i < dimensions ? packet->dispatch.grid_size[i] : 1;
+		dispatch.workgroup_size[i] =
+			i < dimensions ? packet->dispatch.workgroup_size[i] : 1;
+	}
+
+	enum isa_outcome outcome = isa_run(&dispatch, &memory, &fault);
+
+	if (outcome == ISA_COMPLETED)
+		return true;
+	if (outcome == ISA_UNSUPPORTED)
+		return refuse(cp, AQL_ILLEGAL_INSTRUCTION, "kernel stopped at 0x%" PRIx64 ": %s",
+			      fault.address, fault.reason);
+	cp->actor = "a kernel";
+	return false;
+}
+
+static bool read_signal(struct queue *queue, uint64_t signal, int64_t *value)
+{
+	return queue_read(queue, signal + SIGNAL_VALUE, value, sizeof(*value));
+}
+
+/* A dependency is met once its signal has been seen at 0, whatever happens to it afterwards. */
+static bool await_dependencies(struct processor *cp, bool all)
+{
+	uint64_t *signals = cp->packet.barrier.signals;
+
+	do {
+		bool pending = false;
+
+		for (size_t i = 0; i < AQL_DEPENDENCIES; i++) {
+			int64_t value;
+
+			if (!signals[i])
+				continue;
+			if (!read_signal(cp->queue, signals[i], &value))
+				return false;
+			if (value)
+				pending = true;
+			else if (all)
+				signals[i] = 0;
+			else
+				return true;
+		}
+		if (all && !pending)
+			return true;
+	} while (queue_pause(cp->queue));
+	return false;
+}
+
+static bool await_value(struct processor *cp)
+{
+	const struct aql_packet *packet = &cp->packet;
+	uint32_t condition = packet->barrier_value.condition;
+	int64_t wanted = packet->barrier_value.value;
+	int64_t value;
+
+	if (condition > AQL_AT_LEAST)
+		return refuse(cp, AQL_BAD_VENDOR_PACKET, "unknown barrier condition %u", condition);
+	if (!packet->barrier_value.signal)
+		return true;
+	while (read_signal(cp->queue, packet->barrier_value.signal, &value)) {
+		value &= packet->barrier_value.mask;
+
+		const bool met[] = { [AQL_EQUAL] = value == wanted,
+				     [AQL_NOT_EQUAL] = value != wanted,
+				     [AQL_LESS] = value < wanted,
+				     [AQL_AT_LEAST] = value >= wanted };
+
+		if (met[condition])
+			return true;
+		queue_pause(cp->queue);
+	}
+	return false;
+}
+
+/* The runtime sends PM4 commands only to flush caches, which this GPU does not have. */
+static bool run_pm4_buffer(struct processor *cp)
+{
+	const struct aql_packet *packet = &cp->packet;
+	uint64_t address = (uint64_t)packet->pm4.address_high << 32 | packet->pm4.address_low;
+	uint32_t header;
+
+	for (uint32_t at = 0; at < PM4_BUFFER_WORDS(packet->pm4.control); at += PM4_WORDS(header)) {
+		if (!queue_read(cp->queue, address + at * sizeof(header), &header, sizeof(header)))
+			return false;
+		if (PM4_TYPE(header) != 3 ||
+		    (PM4_OPCODE(header) != PM4_NOP && PM4_OPCODE(header) != PM4_ACQUIRE_MEM))
+			return refuse(cp, AQL_BAD_VENDOR_PACKET, "unknown PM4 command 0x%08x",
+				      header);
+	}
+	return true;
+}
+
+static bool execute(struct processor *cp)
+{
+	switch (cp->packet.type) {
+	case AQL_KERNEL_DISPATCH:
+		return dispatch_kernel(cp);
+	case AQL_BARRIER_AND:
+		return await_dependencies(cp, true);
+	case AQL_BARRIER_OR:
+		return await_dependencies(cp, false);
+	case AQL_VENDOR:
+		if (cp->packet.vendor_format == AQL_PM4_BUFFER)
+			return run_pm4_buffer(cp);
+		if (cp->packet.vendor_format == AQL_BARRIER_VALUE)
+			return await_value(cp);
+		return refuse(cp, AQL_BAD_VENDOR_PACKET, "unknown vendor packet format %u",
+			      cp->packet.vendor_format);
+	default:
+		return refuse(cp, AQL_BAD_PACKET, "unknown AQL packet type %u", cp->packet.type);
+	}
+}
+
+/* The producer writes the type last, so the rest is read only after that. */
+static bool fetch(struct processor *cp)
+{
+	uint8_t type;
+
+	while (queue_read(cp->queue, cp->slot, &type, sizeof(type))) {
+		if (type != AQL_INVALID)
+			return queue_read(cp->queue, cp->slot, &cp->packet, sizeof(cp->packet));
+		queue_pause(cp->queue);
+	}
+	return false;
+}
+
+static bool stamp(struct queue *queue, uint64_t signal, uint64_t start)
+{
+	uint64_t times[] = { start, gpu_clock() };
+	uint32_t properties;
+
+	if (!queue_read(queue, descriptor_of(queue) + QUEUE_PROPERTIES, &properties,
+			sizeof(properties)))
+		return false;
+	return !(properties & QUEUE_PROPERTY_PROFILING) ||
+	       queue_write(queue, signal + SIGNAL_TIMESTAMPS, times, sizeof(times));
+}
+
+static bool retire(struct processor *cp, uint64_t start)
+{
+	struct queue *queue = cp->queue;
+	uint64_t signal = cp->packet.completion_signal;
+
+	cp->index++;
+	if (!queue_write(queue, cp->slot, &(uint16_t){ AQL_INVALID }, sizeof(uint16_t)) ||
+	    !queue_write(queue, queue->read_pointer, &cp->index, sizeof(cp->index)))
+		return false;
+	return !signal || (stamp(queue, signal, start) && add_to_signal(queue, signal, -1));
+}
+
+static bool run_packet(struct processor *cp, const struct ring *ring)
+{
+	cp->slot = ring->address + cp->index * sizeof(cp->packet) % ring->size;
+	if (!fetch(cp))
+		return false;
+
+	uint64_t start = gpu_clock();
+
+	return execute(cp) && retire(cp, start);
+}
+
+/* The runtime hears of a bad packet through the queue's error signal, if it has one. */
+static void report_failure(struct processor *cp)
+{
+	struct queue *queue = cp->queue;
+	uint64_t signal;
+
+	if (!cp->error) {
+		packets_fault_on_miss(queue, cp->actor);
+	} else if (queue_read(queue, descriptor_of(queue) + QUEUE_ERROR_SIGNAL, &signal,
+			      sizeof(signal)) &&
+		   signal) {
+		transport_report("queue %u: %s", queue->id, cp->reason);
+		if (!add_to_signal(queue, signal, cp->error))
+			packets_fault_on_miss(queue, cp->actor);
+	} else {
+		queue->miss = (struct miss){ .address = cp->slot };
+		queue_fault(queue, cp->reason);
+	}
+}
+
+/* Producers may ring out of order, so the doorbell says only when to look at the write index. */
+void aql_run(struct queue *queue)
+{
+	struct processor cp = { .queue = queue, .actor = "the packet processor" };
+	uint64_t seen = DOORBELL_NOT_RUNG;
+	uint64_t end = 0;
+	uint64_t doorbell;
+	struct ring ring;
+
+	while (queue_poll(queue, &doorbell, &ring)) {
+		if (doorbell != seen && !queue_read(queue, queue->write_pointer, &end, sizeof(end)))
+			break;
+		seen = doorbell;
+		if (cp.index >= end)
+			queue_pause(queue);
+		else if (run_packet(&cp, &ring))
+			queue->idle_since = vgpu_now();
+		else
+			break;
+	}
+	report_failure(&cp);
+}

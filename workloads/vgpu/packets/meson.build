@@ -1,0 +1,1 @@
+vgpu_packets_sources = files('aql.c', 'packets.c', 'sdma.c')
