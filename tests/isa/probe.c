@@ -10,6 +10,8 @@
 #include "instruction.h"
 #include "isa.h"
 
+#define MAX_IMAGE (1 << 30)
+
 /* isa_machine.py packs the same two layouts. Each is followed by the memory image. */
 struct job {
 	struct isa_dispatch dispatch;
@@ -84,6 +86,9 @@ static void run_jobs(void)
 	struct job job;
 
 	while (fread(&job, sizeof(job), 1, stdin)) {
+		if (job.size > MAX_IMAGE)
+			errx(EXIT_FAILURE, "an image of %" PRIu64 " bytes is too large", job.size);
+
 		struct machine machine = { .job = job, .image = malloc(job.size) };
 
 		if (!machine.image || !fread(machine.image, job.size, 1, stdin))

@@ -6,17 +6,36 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "registers are copied to GPU memory");
 
 /* Inlined for each size, so that the copies become plain moves. */
-static inline void gather(uint32_t *restrict rows, const uint8_t *bytes, const uint32_t *offsets,
+static inline void gather(uint32_t *restrict row, const uint8_t *bytes, const uint32_t *offsets,
 			  unsigned size)
 {
 	for (unsigned lane = 0; lane < LANES; lane++) {
-		uint64_t value = 0;
+		uint32_t value = 0;
 
 		memcpy(&value, bytes + offsets[lane], size);
-		if (size == 8)
-			set_lane_pair(rows, lane, value);
-		else
-			rows[lane] = value;
+		row[lane] = value;
+	}
+}
+
+/* A tiled dgemm spends most of its time here, and compilers do not find these shuffles. */
+static void gather_pairs(uint32_t *restrict rows, const uint8_t *bytes, const uint32_t *offsets)
+{
+	typedef uint32_t four_words __attribute__((vector_size(16)));
+	typedef uint64_t two_pairs __attribute__((vector_size(16)));
+
+	for (unsigned lane = 0; lane < LANES; lane += 4) {
+		uint64_t pairs[4];
+
+		for (unsigned i = 0; i < 4; i++)
+			memcpy(&pairs[i], bytes + offsets[lane + i], sizeof(*pairs));
+
+		four_words a = (four_words)(two_pairs){ pairs[0], pairs[1] };
+		four_words b = (four_words)(two_pairs){ pairs[2], pairs[3] };
+		four_words low = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+		four_words high = __builtin_shufflevector(a, b, 1, 3, 5, 7);
+
+		memcpy(rows + lane, &low, sizeof(low));
+		memcpy(rows + LANES + lane, &high, sizeof(high));
 	}
 }
 
@@ -24,7 +43,7 @@ void isa_gather(uint32_t *restrict rows, const uint8_t *bytes, const uint32_t *o
 		unsigned size)
 {
 	for (; size >= 8; size -= 8, bytes += 8, rows += 2 * LANES)
-		gather(rows, bytes, offsets, 8);
+		gather_pairs(rows, bytes, offsets);
 	if (size == 4)
 		gather(rows, bytes, offsets, 4);
 	else if (size == 2)
@@ -64,7 +83,7 @@ void isa_finish_load(struct wave *wave, const struct instruction *instruction, u
 	const uint32_t *old = vgpr_rows(wave, &instruction->result);
 	unsigned traits = instruction->opcode->traits, size = instruction->opcode->size;
 
-	if (instruction->result.kind == ABSENT)
+	if (instruction->result.kind == ABSENT || rows == old)
 		return;
 	for (unsigned lane = 0; size < 4 && lane < LANES; lane++) {
 		uint32_t value = traits & SIGNED ? sign_extend(rows[lane], 8 * size) : rows[lane];

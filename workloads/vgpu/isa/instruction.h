@@ -93,13 +93,12 @@ struct opcode {
 	const char *name;
 	enum format format;
 	unsigned number;
-	unsigned traits;
 	void (*execute)(struct wave *wave, const struct instruction *instruction);
+	unsigned traits;
 
 	enum type result, source[3];
-	void (*compute)(struct lane_outputs *restrict out, const struct lane_inputs *restrict in);
-
 	unsigned size; /* of one access to memory, in bytes */
+	void (*compute)(struct lane_outputs *restrict out, const struct lane_inputs *restrict in);
 	uint64_t (*combine)(uint64_t old, uint64_t a, uint64_t b);
 };
 

@@ -14,7 +14,7 @@ struct lane_inputs {
 
 /* Inactive lanes are computed too, and dropped afterwards. */
 struct lane_outputs {
-	uint32_t result[2 * LANES];
+	_Alignas(ROW_ALIGNMENT) uint32_t result[2 * LANES];
 	uint32_t mask[LANES]; /* 0 or 1 */
 };
 

@@ -55,20 +55,24 @@ void isa_execute_ds(struct wave *wave, const struct instruction *instruction)
 {
 	const struct opcode *opcode = instruction->opcode;
 	const uint32_t *base = vgpr_rows(wave, &instruction->source[ADDRESS]);
-	uint32_t addresses[LANES], rows[ACCESS_ROWS];
+	uint32_t first[LANES], second[LANES], spare[ACCESS_ROWS];
 	uint64_t lanes = active_lanes(wave);
+	/* A plain load of whole registers needs no copy. */
+	bool direct = (opcode->traits & (LOADS | ATOMIC)) == LOADS && opcode->size >= 4 &&
+		      lanes == ALL_LANES;
+	uint32_t *rows = direct ? vgpr_rows(wave, &instruction->result) : spare;
 
-	add_offset(addresses, base, instruction->offset[0]);
-	isa_access_lds(wave, instruction, addresses, lanes, rows);
+	add_offset(first, base, instruction->offset[0]);
+	add_offset(second, base, instruction->offset[1]);
+	isa_access_lds(wave, instruction, first, lanes, rows);
 	if (opcode->traits & PAIR) {
 		uint8_t *lds = wave->group->lds;
 
-		add_offset(addresses, base, instruction->offset[1]);
-		lanes = confine(wave, addresses, opcode->size, lanes);
+		lanes = confine(wave, second, opcode->size, lanes);
 		if (opcode->traits & LOADS)
-			isa_gather(rows + opcode->size / 4 * LANES, lds, addresses, opcode->size);
+			isa_gather(rows + opcode->size / 4 * LANES, lds, second, opcode->size);
 		else if (instruction->offset[0] != instruction->offset[1])
-			isa_scatter(lds, addresses, vgpr_rows(wave, &instruction->source[DATA2]),
+			isa_scatter(lds, second, vgpr_rows(wave, &instruction->source[DATA2]),
 				    opcode->size, lanes);
 	}
 	isa_finish_load(wave, instruction, rows);

@@ -186,13 +186,14 @@ static void access_flat_lds(struct wave *wave, const struct instruction *instruc
 void isa_execute_flat(struct wave *wave, const struct instruction *instruction)
 {
 	uint64_t base = read_scalar(wave, &instruction->base) + instruction->offset[0];
+	const uint32_t *vector = vgpr_rows(wave, &instruction->source[ADDRESS]);
+	bool wide = instruction->source[ADDRESS].dwords == 2;
 	struct request request = { .lanes = active_lanes(wave), .size = instruction->opcode->size };
 	uint32_t rows[ACCESS_ROWS];
 	uint64_t local = 0;
 
 	for (unsigned lane = 0; lane < LANES; lane++)
-		request.addresses[lane] =
-			base + read_lane(wave, &instruction->source[ADDRESS], lane);
+		request.addresses[lane] = base + (wide ? lane_pair(vector, lane) : vector[lane]);
 	if (instruction->opcode->format == FLAT)
 		local = split_apertures(wave, instruction, &request);
 	if (wave->state == RUNNING)

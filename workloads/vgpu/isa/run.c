@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "code.h"
@@ -17,8 +18,8 @@ struct executor {
 	struct workgroup group;
 	struct code code;
 	struct isa_fault *fault;
-	unsigned unpolled;  /* instructions since cancellation was last polled */
-	uint32_t storage[]; /* the VGPRs of each wave, then the LDS */
+	unsigned unpolled; /* instructions since cancellation was last polled */
+	_Alignas(ROW_ALIGNMENT) uint32_t storage[]; /* the VGPRs of each wave, then the LDS */
 };
 
 static void describe_fault(const struct executor *executor, uint64_t pc,
@@ -134,11 +135,13 @@ static struct executor *executor_new(const struct launch *launch, const struct i
 				     struct isa_fault *fault)
 {
 	size_t wave_words = (size_t)launch->vgprs * LANES, words = launch->waves * wave_words;
-	struct executor *executor = calloc(1, sizeof(*executor) + words * sizeof(uint32_t) +
-						      launch->lds_size + MAX_ACCESS);
+	size_t size =
+		sizeof(struct executor) + words * sizeof(uint32_t) + launch->lds_size + MAX_ACCESS;
+	struct executor *executor = aligned_alloc(ROW_ALIGNMENT, roundup(size, ROW_ALIGNMENT));
 
 	if (!executor)
 		return NULL;
+	memset(executor, 0, size);
 	executor->fault = fault;
 	executor->code.memory = memory;
 	executor->code.vgprs = launch->vgprs;

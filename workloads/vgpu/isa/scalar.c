@@ -103,7 +103,7 @@ static inline void finish(struct wave *wave, const struct instruction *instructi
 
 const struct opcode isa_scalar_opcodes[] = {
 #define SCALAR(format, number, name, D, A, B, traits, expression) \
-	{ #name, format, number, traits, name, D, { A, B } },
+	{ #name, format, number, name, traits, D, { A, B } },
 #include "scalar.def"
 	{ NULL },
 };

@@ -117,9 +117,10 @@ static uint64_t dpp_fetch(uint32_t *row, const uint32_t *source, struct dpp dpp,
 
 static void broadcast(uint32_t *rows, uint64_t value, unsigned dwords)
 {
-	for (unsigned i = 0; i < dwords; i++, rows += LANES, value >>= 32)
-		for (unsigned lane = 0; lane < LANES; lane++)
-			rows[lane] = value;
+	for (unsigned lane = 0; lane < LANES; lane++)
+		rows[lane] = value;
+	for (unsigned lane = 0; dwords == 2 && lane < LANES; lane++)
+		rows[LANES + lane] = value >> 32;
 }
 
 /* Returns the registers themselves if nothing modifies them, and otherwise @copy. */

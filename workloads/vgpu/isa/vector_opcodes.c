@@ -15,7 +15,7 @@ static uint32_t count_below(uint64_t mask, unsigned lane)
 
 static float flush(float value)
 {
-	return fabs(value) < FLT_MIN ? copysign(0.0F, value) : value;
+	return fabsf(value) < FLT_MIN ? copysignf(0.0F, value) : value;
 }
 
 /* A NaN loses to a number, unless it signals. Negative zero is less than zero. */
@@ -101,7 +101,7 @@ static const struct {
 
 /* Baseline x86-64 has no fused multiply-add. The loader picks a clone before TSan is ready. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define FUSED(...) __attribute__((target_clones("fma", "default"))) VECTOR(__VA_ARGS__)
+#define FUSED(...) __attribute__((target_clones("arch=x86-64-v3", "default"))) VECTOR(__VA_ARGS__)
 #else
 #define FUSED VECTOR
 #endif
@@ -113,7 +113,7 @@ static const struct {
 #undef EXACT
 #undef FUSED
 #define VECTOR(format, number, name, D, A, B, C, traits, expression) \
-	{ #name, format, number, traits, isa_execute_vector, D, { A, B, C }, name },
+	{ #name, format, number, isa_execute_vector, traits, D, { A, B, C }, .compute = (name) },
 #define EXACT(format, number, name, D, A, B, C, traits, expression) \
 	VECTOR(format, number, name, D, A, B, C, (traits) | SATURATES, expression)
 #define FUSED VECTOR

@@ -8,6 +8,7 @@
 
 #define LANES 64
 #define ALL_LANES UINT64_MAX
+#define ROW_ALIGNMENT 64 /* so that no host vector straddles a cache line */
 #define MAX_WAVES 16
 #define MAX_ACCESS 16 /* bytes that one lane moves at once */
 
