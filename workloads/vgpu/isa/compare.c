@@ -24,14 +24,11 @@ static unsigned class_number(int category, bool negative, bool signalling)
 #include "compare.def"
 #undef COMPARE
 
-#define ROW(mnemonic, number, name, A, B, traits)                           \
-	{                                                                   \
-		mnemonic,           VOPC, number,   WRITES_MASK | (traits), \
-		isa_execute_vector, NONE, { A, B }, name                    \
-	},
-#define COMPARE(number, x_number, name, A, B, traits, expression) \
-	ROW("v_cmp_" #name, number, name, A, B, traits)           \
-	ROW("v_cmpx_" #name, x_number, name, A, B, (traits) | WRITES_EXEC)
+#define ROW(name, number, f, A, B, traits) \
+	{ name, VOPC, number, isa_execute_vector, traits, NONE, { A, B }, .compute = (f) },
+#define COMPARE(number, x_number, name, A, B, traits, expression)       \
+	ROW("v_cmp_" #name, number, name, A, B, (traits) | WRITES_MASK) \
+	ROW("v_cmpx_" #name, x_number, name, A, B, (traits) | WRITES_MASK | WRITES_EXEC)
 
 const struct opcode isa_compare_opcodes[] = {
 #include "compare.def"

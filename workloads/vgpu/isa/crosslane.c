@@ -57,7 +57,7 @@ int isa_dpp_source(unsigned control, int lane)
 	}
 }
 
-static void read_first_lane(struct wave *wave, const struct instruction *instruction)
+static void first_lane(struct wave *wave, const struct instruction *instruction)
 {
 	uint64_t lanes = active_lanes(wave);
 
@@ -162,19 +162,13 @@ static void pull(struct wave *wave, const struct instruction *instruction)
 }
 
 const struct opcode isa_crosslane_opcodes[] = {
-	{ "v_nop", VOP1, 0, ONE_ENCODING, isa_execute_nothing },
-	{ "v_readfirstlane_b32",
-	  VOP1,
-	  2,
-	  ONE_ENCODING | SCALAR_RESULT,
-	  read_first_lane,
-	  U32,
-	  { U32 } },
-	{ "v_swap_b32", VOP1, 81, ONE_ENCODING, swap, U32, { U32 } },
-	{ "v_readlane_b32", VOP3, 649, SCALAR_RESULT, read_one_lane, U32, { U32, U32 } },
-	{ "v_writelane_b32", VOP3, 650, 0, write_one_lane, U32, { U32, U32 } },
-	{ "ds_swizzle_b32", DS, 61, LOADS, swizzle, .size = 4 },
-	{ "ds_permute_b32", DS, 62, LOADS | STORES, push, .size = 4 },
-	{ "ds_bpermute_b32", DS, 63, LOADS | STORES, pull, .size = 4 },
+	{ "v_nop", VOP1, 0, isa_execute_nothing, ONE_ENCODING },
+	{ "v_readfirstlane_b32", VOP1, 2, first_lane, ONE_ENCODING | SCALAR_RESULT, U32, { U32 } },
+	{ "v_swap_b32", VOP1, 81, swap, ONE_ENCODING, U32, { U32 } },
+	{ "v_readlane_b32", VOP3, 649, read_one_lane, SCALAR_RESULT, U32, { U32, U32 } },
+	{ "v_writelane_b32", VOP3, 650, write_one_lane, 0, U32, { U32, U32 } },
+	{ "ds_swizzle_b32", DS, 61, swizzle, LOADS, .size = 4 },
+	{ "ds_permute_b32", DS, 62, push, LOADS | STORES, .size = 4 },
+	{ "ds_bpermute_b32", DS, 63, pull, LOADS | STORES, .size = 4 },
 	{ NULL },
 };

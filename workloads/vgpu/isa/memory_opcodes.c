@@ -33,8 +33,8 @@ COMBINE(decrement, old == 0 || old > a ? a : old - 1)
 #define EXECUTE_MUBUF isa_execute_buffer
 
 #define ROW(format, number, name, bytes, traits, function) \
-	{ name, format, number, traits, EXECUTE_##format, .size = (bytes), .combine = (function) },
-#define CACHE(format, number, name) { name, format, number, 0, isa_execute_nothing },
+	{ name, format, number, EXECUTE_##format, traits, .size = (bytes), .combine = (function) },
+#define CACHE(format, number, name) { name, format, number, isa_execute_nothing },
 
 const struct opcode isa_memory_opcodes[] = {
 #include "memory.def"
