@@ -106,6 +106,9 @@ class Instruction:
         self.name = re.sub("_(e32|e64|sdwa|dpp)$", "", mnemonic)
         self.operands = [parse_operand(operand) for operand in (*first, last) if operand]
         self.modifiers = {word.partition(":")[0]: word.partition(":")[2] for word in self.words}
+        if re.fullmatch("v_m..3_.16", self.name):
+            # Unlike the older 16-bit opcodes, these keep the high half of their destination.
+            self.modifiers.update(dst_sel="WORD_0", dst_unused="UNUSED_PRESERVE")
         self.dpp = next((DPP[word] for word in self.words if word in DPP), None)
 
     def number(self, modifier: str) -> int:

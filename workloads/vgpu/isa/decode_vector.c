@@ -50,6 +50,10 @@ static void decode_operands(struct decoder *decoder, const struct fields *fields
 	else
 		instruction->result =
 			isa_decode_vgpr(decoder, fields->result, type_dwords(opcode->result));
+	if (opcode->traits & LOW_HALF) {
+		instruction->result.selection.width = 16;
+		instruction->preserve = true;
+	}
 	if (opcode->traits & WRITES_MASK)
 		instruction->mask_result = isa_decode_sgpr(decoder, fields->mask_result, 2);
 	if (opcode->traits & READS_MASK)
