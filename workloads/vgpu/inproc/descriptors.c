@@ -5,6 +5,7 @@
  */
 #include "inproc.h"
 
+/* The nine permission bits hold the number, which leaves room for 512 files. */
 #define MARK (S_IFREG | S_ISVTX)
 #define SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* stat() and access(), by all their names. */
+/* stat(), access() and getxattr(), by all their names. */
 #include <sys/sysmacros.h>
 
 #include "inproc.h"
@@ -118,3 +118,25 @@ static int hook_eaccess(const char *path, int wanted)
 }
 EXPORT(eaccess, hook_eaccess);
 EXPORT(euidaccess, hook_eaccess);
+
+static ssize_t get_attribute(__typeof__(getxattr) *next, int flags, const char *path,
+			     const char *name, void *value, size_t size)
+{
+	const struct vgpu_file *file;
+
+	if (!lookup(AT_FDCWD, path, flags, &file))
+		return next(path, name, value, size);
+	return file ? libc_result(-ENODATA) : -1;
+}
+
+static ssize_t hook_getxattr(const char *path, const char *name, void *value, size_t size)
+{
+	return get_attribute(libc()->getxattr, 0, path, name, value, size);
+}
+EXPORT(getxattr, hook_getxattr);
+
+static ssize_t hook_lgetxattr(const char *path, const char *name, void *value, size_t size)
+{
+	return get_attribute(libc()->lgetxattr, AT_SYMLINK_NOFOLLOW, path, name, value, size);
+}
+EXPORT(lgetxattr, hook_lgetxattr);

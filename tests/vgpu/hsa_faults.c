@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+/* Does the wrong thing that its argument names. The runtime should then end the process. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "rig.h"
+
+#define SIZE 4096
+
+static void *announce(void *address)
+{
+	printf("address %p\n", address);
+	assert_int_equal(fflush(stdout), 0);
+	return address;
+}
+
+static void *own_page(void)
+{
+	return mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static hsa_signal_t low_address(void)
+{
+	return launch_fill(announce((void *)0x1000), 1, 1);
+}
+
+static hsa_signal_t unregistered(void)
+{
+	return launch_fill(announce(own_page()), 1, 1);
+}
+
+/* So large that nothing allocated later reaches its middle. */
+static hsa_signal_t freed(void)
+{
+	size_t size = 256 << 20;
+	char *memory = gpu_memory(size);
+
+	assert_true(device_free(memory));
+	return launch_fill(announce(memory + size / 2), 1, 1);
+}
+
+static hsa_signal_t revoked(void)
+{
+	void *page = own_page();
+	void *on_gpu;
+
+	MUST(hsa_amd_memory_lock, page, SIZE, &device.gpu, 1, &on_gpu);
+	assert_int_equal(mprotect(page, SIZE, PROT_NONE), 0);
+	return launch_fill(announce(on_gpu), 1, 1);
+}
+
+static hsa_signal_t stray_copy(void)
+{
+	hsa_signal_t done = new_signal(1);
+
+	MUST(hsa_amd_memory_async_copy, gpu_memory(SIZE), device.gpu, announce(own_page()),
+	     device.cpu, SIZE, 0, NULL, done);
+	return done;
+}
+
+static hsa_signal_t illegal_instruction(void)
+{
+	return launch("illegal", (hsa_dim3_t){ 1, 1, 1 }, (hsa_dim3_t){ 1, 1, 1 }, "", 1);
+}
+
+static hsa_signal_t empty_packet(hsa_packet_type_t type)
+{
+	hsa_barrier_and_packet_t packet = { .completion_signal = new_signal(1) };
+
+	submit(queue, type, &packet);
+	return packet.completion_signal;
+}
+
+static hsa_signal_t unknown_packet(void)
+{
+	return empty_packet(HSA_PACKET_TYPE_AGENT_DISPATCH);
+}
+
+static hsa_signal_t unknown_vendor_packet(void)
+{
+	return empty_packet(HSA_PACKET_TYPE_VENDOR_SPECIFIC);
+}
+
+static hsa_signal_t no_dimensions(void)
+{
+	return empty_packet(HSA_PACKET_TYPE_KERNEL_DISPATCH);
+}
+
+#define FAULT(name) { #name, name }
+
+static const struct {
+	const char *name;
+	hsa_signal_t (*start)(void);
+} faults[] = {
+	FAULT(low_address),    FAULT(unregistered),
+	FAULT(freed),          FAULT(revoked),
+	FAULT(stray_copy),     FAULT(illegal_instruction),
+	FAULT(unknown_packet), FAULT(unknown_vendor_packet),
+	FAULT(no_dimensions),
+};
+
+int main(int argc, char **argv)
+{
+	rig_start(NULL);
+	for (size_t i = 0; argc == 2 && i < COUNT(faults); i++)
+		if (!strcmp(argv[1], faults[i].name))
+			await_zero(faults[i].start());
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT */
+#include "kfd.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int kfd;
+int render;
+uint32_t gpu_id;
+
+int errno_of(long result)
+{
+	return result == -1 ? errno : 0;
+}
+
+static void *try_map(int fd, size_t size, uint64_t offset)
+{
+	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+}
+
+int mmap_errno(int fd, size_t size, uint64_t offset)
+{
+	return errno_of((long)try_map(fd, size, offset));
+}
+
+void *map_device(int fd, size_t size, uint64_t offset)
+{
+	void *mapping = try_map(fd, size, offset);
+
+	assert_ptr_not_equal(mapping, MAP_FAILED);
+	return mapping;
+}
+
+void acquire_vm(void)
+{
+	assert_errno(SEND(ACQUIRE_VM, acquire_vm, render, gpu_id), 0);
+}
+
+uint32_t create_event(uint32_t type, bool auto_reset)
+{
+	struct kfd_ioctl_create_event_args args = { .event_type = type, .auto_reset = auto_reset };
+
+	assert_errno(KFD(CREATE_EVENT, &args), 0);
+	return args.event_id;
+}
+
+int wait_for(uint32_t event, struct kfd_ioctl_wait_events_args *args)
+{
+	struct kfd_event_data data = { .event_id = event };
+
+	args->events_ptr = (uintptr_t)&data;
+	args->num_events = 1;
+
+	int error = KFD(WAIT_EVENTS, args);
+
+	args->events_ptr = 0;
+	return error;
+}
+
+struct kfd_ioctl_alloc_memory_of_gpu_args allocate(uint64_t address, uint64_t size, uint32_t flags)
+{
+	struct kfd_ioctl_alloc_memory_of_gpu_args args = {
+		.va_addr = address, .size = size, .gpu_id = gpu_id, .flags = flags
+	};
+
+	assert_errno(KFD(ALLOC_MEMORY_OF_GPU, &args), 0);
+	return args;
+}
+
+int map_to_gpu(uint64_t handle)
+{
+	return SEND(MAP_MEMORY_TO_GPU, map_memory_to_gpu, handle, (uintptr_t)&gpu_id, 1);
+}
+
+static int open_devices(void **state)
+{
+	FILE *file = fopen("/sys/class/kfd/kfd/topology/nodes/1/gpu_id", "r");
+	char text[16] = "";
+
+	(void)state;
+	if (file) {
+		gpu_id = fgets(text, sizeof(text), file) ? strtoul(text, NULL, 10) : 0;
+		assert_int_equal(fclose(file), 0);
+	}
+	kfd = open("/dev/kfd", O_RDWR);
+	render = open("/dev/dri/renderD128", O_RDWR);
+	return !gpu_id || kfd < 0 || render < 0;
+}
+
+int run_one_test(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct CMUnitTest one[] = { tests[i] };
+
+		if (argc < 2)
+			puts(tests[i].name);
+		else if (!strcmp(argv[1], tests[i].name))
+			return cmocka_run_group_tests(one, open_devices, NULL);
+	}
+	return argc < 2 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

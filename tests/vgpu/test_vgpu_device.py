@@ -1,0 +1,81 @@
+"""The device, through the C programs beside this file and through rocminfo."""
+
+import re
+import resource
+import signal
+
+import pytest
+
+
+@pytest.mark.parametrize("program", ["kfd_requests", "kfd_events", "kfd_objects"])
+def test_driver(virtual, build, program):
+    path = build / "tests/vgpu" / program
+    names = virtual(path).stdout.split()
+    results = [virtual(path, name) for name in names]
+    failures = [f"{r.args[-1]}: {r.returncode}\n{r.stdout}{r.stderr}" for r in results
+                if r.returncode]
+    assert names and not failures, "\n".join(failures)
+
+
+@pytest.mark.parametrize("variables", [{}, {"HSA_ENABLE_SDMA": 0}], ids=["sdma", "no-sdma"])
+def test_work_through_rocr(virtual, build, variables):
+    result = virtual(build / "tests/vgpu/hsa_work", **variables)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "kfdtrace:" not in result.stderr
+
+
+@pytest.fixture
+def fault(virtual, build):
+    def provoke(name):
+        result = virtual(build / "tests/vgpu/hsa_faults", name,
+                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0)))
+        assert result.returncode == -signal.SIGABRT, result.stderr
+        (reason,) = re.findall(r"^kfdtrace: virtual GPU: (.*)", result.stderr, re.M)
+        return result, reason
+
+    return provoke
+
+
+@pytest.mark.parametrize("name", ["low_address", "unregistered", "freed", "revoked", "stray_copy"])
+def test_a_stray_address_is_a_memory_fault(fault, name):
+    result, reason = fault(name)
+    address = re.search(r"^address (\w+)", result.stdout, re.M)[1]
+    assert re.search(rf"Memory access fault by GPU .* on address {address}\.", result.stderr)
+    assert f" {address}," in reason
+
+
+@pytest.mark.parametrize("name, status, detail", [
+    ("illegal_instruction", "ILLEGAL_INSTRUCTION", "bfff0000"),
+    ("unknown_packet", "INVALID_PACKET_FORMAT", "packet type 4"),
+    ("unknown_vendor_packet", "INVALID_PACKET_FORMAT", "vendor packet format 0"),
+    ("no_dimensions", "INCOMPATIBLE_ARGUMENTS", "no dimensions"),
+])
+def test_what_the_gpu_cannot_do_is_a_queue_error(fault, name, status, detail):
+    result, reason = fault(name)
+    assert f"HSA_STATUS_ERROR_{status}" in result.stderr
+    assert detail in reason.lower()
+
+
+def test_rocminfo_lists_the_gpu(virtual):
+    result = virtual("rocminfo")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "ROCk module is loaded" in result.stdout
+    assert re.search(r"Name: +gfx906 .*?Marketing Name: +AMD Radeon VII", result.stdout, re.S)
+
+
+def test_ordinary_tools_can_read_the_topology(virtual):
+    nodes = "/sys/class/kfd/kfd/topology/nodes"
+    result = virtual("sh", "-c", f"ls -l /dev/kfd; find {nodes} -name name; cat {nodes}/*/name")
+    assert result.stderr == ""
+    listing, *rest = result.stdout.splitlines()
+    assert listing.startswith("crw-rw-rw-")
+    assert rest == [f"{nodes}/0/name", f"{nodes}/1/name", "", "vega20"]
+
+
+def test_the_log_has_a_line_for_each_call_and_none_for_a_restart(virtual, build, tmp_path):
+    log = tmp_path / "log"
+    result = virtual("sh", "-c", 'echo $$; exec "$@"', "sh", build / "tests/vgpu/kfd_events",
+                     "a_wait_restarts_and_a_handler_may_call_the_driver", KFDTRACE_VIRTUAL_LOG=log)
+    pid = result.stdout.split()[0]
+    create_wait_set = ["0xc0204b08", "0xc0184b0c", "0x40084b0a"]
+    assert log.read_text().splitlines() == [f"{pid} {pid} kfd {r}" for r in create_wait_set]
