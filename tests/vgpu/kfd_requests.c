@@ -152,6 +152,24 @@ TEST(state_outlives_every_fd)
 	assert_int_equal(dup(kfd), 4);
 }
 
+static int early_result = -1;
+
+/* The loader calls this before any constructor, the device's included. */
+static void call_early(void)
+{
+	kfd = open("/dev/kfd", O_RDWR);
+	early_result = SEND(CREATE_EVENT, create_event, 0);
+	close(kfd);
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const early)(void) = call_early;
+
+TEST(the_driver_works_before_constructors)
+{
+	assert_errno(early_result, 0);
+	assert_errno(SEND(DESTROY_EVENT, destroy_event, 1), 0);
+}
+
 TEST(the_devices_are_character_devices)
 {
 	struct stat by_fd, by_path;
@@ -197,6 +215,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(bad_pointers_without_process_vm_calls),
 		cmocka_unit_test(a_child_must_reopen_and_starts_empty),
 		cmocka_unit_test(state_outlives_every_fd),
+		cmocka_unit_test(the_driver_works_before_constructors),
 		cmocka_unit_test(the_devices_are_character_devices),
 		cmocka_unit_test(the_render_node_answers_libdrm),
 	};

@@ -36,7 +36,8 @@ def test_the_command_starts_as_it_would_without_the_launcher(virtual):
     (["--transport=inproc", "/nonexistent"], 127, "/nonexistent: No such file"),
 ])
 def test_failures(build, arguments, status, message):
-    result = subprocess.run([build / "kfdtrace-virtual", *arguments], capture_output=True, text=True)
+    command = [build / "kfdtrace-virtual", *arguments]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (status, "")
     assert result.stderr.startswith("kfdtrace: ") and message in result.stderr
 

@@ -25,7 +25,7 @@ struct waiter {
 };
 
 struct wait {
-	struct wait *prev, *next;
+	struct wait *next;
 	struct vgpu_call *call;
 	bool parked;
 	bool for_all;
@@ -69,7 +69,7 @@ static bool notify(struct vgpu_process *process, const struct event *event, bool
 	bool awaited = false;
 	struct wait *wait;
 
-	DL_FOREACH(process->waits, wait) {
+	LL_FOREACH(process->waits, wait) {
 		for (uint32_t i = 0; i < wait->count; i++) {
 			struct waiter *waiter = &wait->waiters[i];
 
@@ -270,7 +270,7 @@ int kfd_wait_events(struct vgpu_call *call)
 		return error;
 	}
 	call->wait = wait;
-	DL_APPEND(call->process->waits, wait);
+	LL_PREPEND(call->process->waits, wait);
 	if (!args->timeout || wait_result(wait) != KFD_IOC_WAIT_RESULT_TIMEOUT)
 		return kfd_finish_wait(call, false);
 	wait->parked = true;
@@ -320,7 +320,7 @@ int kfd_finish_wait(struct vgpu_call *call, bool interrupted)
 	uint32_t result = wait_result(wait);
 	int error = 0;
 
-	DL_DELETE(call->process->waits, wait);
+	LL_DELETE(call->process->waits, wait);
 	if (interrupted)
 		error = interrupt_wait(call, wait);
 	else if (result == KFD_IOC_WAIT_RESULT_COMPLETE)

@@ -13,9 +13,9 @@ const struct libc *libc(void)
 	static atomic_bool resolved;
 
 	if (!resolved) {
-#define RESOLVE(name) next.name = (__typeof__(next.name))dlsym(RTLD_NEXT, #name);
-		LIBC_FUNCTIONS(RESOLVE)
-		RESOLVE(readdir_r)
+#define RESOLVE(name) next.name = (__typeof__(next.name))dlsym(RTLD_NEXT, #name)
+		LIBC_FUNCTIONS(RESOLVE);
+		RESOLVE(readdir_r);
 		resolved = true;
 	}
 	return &next;

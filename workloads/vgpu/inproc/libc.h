@@ -24,17 +24,33 @@ _Static_assert(sizeof(long) == 8, "a name and its 64-bit variant share one hook"
 	extern __typeof__(hook) export_##name __asm__(#name) \
 		__attribute__((alias(#hook), visibility("default")))
 
-#define LIBC_FUNCTIONS(X)                                                                        \
-	X(closedir)                                                                              \
-	X(dirfd)                                                                                 \
-	X(faccessat) X(fdopendir) X(fopen) X(fstat) X(fstatat) X(getxattr) X(ioctl) X(lgetxattr) \
-		X(mmap) X(openat) X(opendir) X(readdir) X(readlinkat) X(realpath) X(rewinddir)   \
-			X(seekdir) X(statx) X(syscall) X(telldir)
+#define LIBC_FUNCTIONS(X) \
+	X(closedir);      \
+	X(dirfd);         \
+	X(faccessat);     \
+	X(fdopendir);     \
+	X(fopen);         \
+	X(fstat);         \
+	X(fstatat);       \
+	X(getxattr);      \
+	X(ioctl);         \
+	X(lgetxattr);     \
+	X(mmap);          \
+	X(openat);        \
+	X(opendir);       \
+	X(readdir);       \
+	X(readlinkat);    \
+	X(realpath);      \
+	X(rewinddir);     \
+	X(seekdir);       \
+	X(statx);         \
+	X(syscall);       \
+	X(telldir)
 
 struct libc {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declarator */
-#define DECLARE(name) __typeof__(name) *name;
-	LIBC_FUNCTIONS(DECLARE)
+#define DECLARE(name) __typeof__(name) *name
+	LIBC_FUNCTIONS(DECLARE);
 #undef DECLARE
 	int (*readdir_r)(DIR *directory, struct dirent *entry, struct dirent **result);
 };
