@@ -116,17 +116,17 @@ kernel void generic_pointer(global uint *values)
 	values[i] = plus_one(i % 3 ? (uint *)&values[i] : (uint *)&doubled[i]);
 }
 
-#define ELEMENTWISE(name, type, expression)                                          \
+#define ELEMENTWISE(name, type, expression)                                            \
 	kernel void name(global type *out, global const type *x, global const type *y) \
-	{                                                                            \
-		type a = x[GLOBAL_ID(x)], b = y[GLOBAL_ID(x)];                       \
-                                                                                     \
-		out[GLOBAL_ID(x)] = expression;                                      \
+	{                                                                              \
+		type a = x[GLOBAL_ID(x)], b = y[GLOBAL_ID(x)];                         \
+                                                                                       \
+		out[GLOBAL_ID(x)] = expression;                                        \
 	}
 
 ELEMENTWISE(divide_f, float, a / b)
 ELEMENTWISE(divide_d, double, a / b)
-ELEMENTWISE(hypot_d, double, __builtin_sqrt(a * a + b * b))
+ELEMENTWISE(hypot_d, double, __builtin_sqrt(a *a + b * b))
 ELEMENTWISE(divide_h, short, a / b + a % b)
 ELEMENTWISE(divide_i, int, a / b + a % b)
 ELEMENTWISE(divide_q, long, a / b + a % b)

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The record: what every source of calls produces, and every reader consumes.
+ * Not installed. Its numbers are part of the trace format, so they never change.
+ */
+#ifndef KFDTRACE_RECORD_H
+#define KFDTRACE_RECORD_H
+
+#include <stdint.h>
+
+#define KFDT_ALIGN(size) (((size) + 7U) & ~7U)
+#define KFDT_RECORD_MAX (1024U * 1024U)
+
+/* Readers pass on types that they do not know, so new ones need no new format version. */
+enum kfdt_type {
+	/* struct kfdt_call */
+	KFDT_ENTRY = 1,
+	KFDT_EXIT = 2,
+	/* struct kfdt_note */
+	KFDT_HEADER = 3,        /* text: a JSON object, merged into the header so far */
+	KFDT_END = 4,           /* the recorder finished the file; value: enum kfdt_end */
+	KFDT_PROCESS_START = 5, /* value: parent's pid; detail: enum kfdt_start; text: argv */
+	KFDT_PROCESS_EXIT = 6,  /* value: wait status, or -1 if unknown */
+	KFDT_PHASE = 7,         /* text: its name, or empty to end one */
+	KFDT_LOST = 8,          /* value: how many calls and notes were dropped */
+	KFDT_WARNING = 9,       /* text: what the recorder told the user */
+	KFDT_OMITTED = 10,      /* value: how many calls a flight recorder let go */
+	/* Types from here on pass from hooks to the collector, and are never in a file. */
+	KFDT_FIRST_PRIVATE = 192,
+};
+
+enum kfdt_flag {
+	KFDT_NO_TIME = 1 << 0,
+	KFDT_NO_THREAD = 1 << 1,
+	KFDT_NO_ERRNO = 1 << 2,
+	KFDT_EARLIER = 1 << 3, /* older than the trace, and kept for the object that it made */
+};
+
+enum kfdt_end {
+	KFDT_END_COMPLETE = 0,
+	KFDT_END_DETACHED = 1, /* programs were still running */
+};
+
+enum kfdt_start {
+	KFDT_START_FORK = 0,
+	KFDT_START_EXEC = 1,
+};
+
+struct kfdt_record {
+	uint32_t size; /* with all that follows; a multiple of 8 */
+	uint8_t type;
+	uint8_t depth; /* calls that the thread already had in flight: a signal handler adds one */
+	uint16_t flags;
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t time_ns; /* CLOCK_BOOTTIME */
+};
+
+enum kfdt_syscall {
+	KFDT_IOCTL = 0,
+	KFDT_OPEN = 1,
+	KFDT_CLOSE = 2,
+	KFDT_DUP = 3,
+	KFDT_FCNTL = 4,
+	KFDT_MMAP = 5,
+	KFDT_MUNMAP = 6,
+	KFDT_SYSCALL_COUNT,
+};
+
+enum kfdt_device {
+	KFDT_NO_DEVICE = 0,
+	KFDT_KFD = 1,
+	KFDT_DRM = 2,
+};
+
+/* An exit repeats its entry's fields, so either can be read without the other. Parts follow. */
+struct kfdt_call {
+	struct kfdt_record head;
+	uint8_t syscall;
+	uint8_t device;
+	uint16_t minor; /* of a render node */
+	int32_t fd;
+	uint32_t request;
+	int32_t error;    /* at exit: errno, or 0 */
+	uint64_t pointer; /* an ioctl's third argument */
+	int64_t result;   /* at exit */
+};
+
+/* Parts follow. */
+struct kfdt_note {
+	struct kfdt_record head;
+	int64_t value;
+	uint64_t detail;
+};
+
+enum kfdt_part_kind {
+	KFDT_PART_ARGS = 1,   /* an ioctl's struct, or one of the structs below */
+	KFDT_PART_NESTED = 2, /* key: where its pointer is in the ioctl's struct */
+	KFDT_PART_TEXT = 3,   /* not terminated; a NUL ends each item of a list */
+};
+
+/* A part that the source does not give is left out. */
+enum kfdt_part_state {
+	KFDT_WHOLE = 0,
+	KFDT_CUT = 1,        /* longer than the recorder keeps */
+	KFDT_UNREADABLE = 2, /* holds what came before the first byte that could not be read */
+};
+
+/* @size bytes follow, padded with zeros to a multiple of 8. */
+struct kfdt_part {
+	uint8_t kind;
+	uint8_t state;
+	uint16_t key;
+	uint32_t size;
+};
+
+struct kfdt_open_args {
+	uint32_t flags;
+};
+
+struct kfdt_dup_args {
+	int32_t newfd; /* -1 for dup() */
+	uint32_t flags;
+};
+
+struct kfdt_fcntl_args {
+	uint64_t arg;
+	uint64_t cmd;
+};
+
+/* munmap has only the first two. */
+struct kfdt_mmap_args {
+	uint64_t addr;
+	uint64_t length;
+	uint64_t offset;
+	uint32_t prot;
+	uint32_t flags;
+};
+
+#endif

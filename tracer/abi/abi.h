@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+/* The KFD and amdgpu DRM interfaces as data. Everything here is safe in a signal handler. */
+#ifndef ABI_ABI_H
+#define ABI_ABI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <kfdtrace/record.h>
+
+enum abi_kind {
+	ABI_UNSIGNED,
+	ABI_SIGNED,
+	ABI_BITS, /* a number that people read in hex */
+	ABI_SIZE, /* in bytes */
+	ABI_PADDING,
+	ABI_ENUM,
+	ABI_FLAGS,
+	ABI_ADDRESS,
+	ABI_OFFSET,
+	ABI_OTHER_HANDLE,
+	ABI_BUFFER_HANDLE,
+	ABI_GPU_ID,
+	ABI_QUEUE_ID,
+	ABI_EVENT_ID,
+	ABI_FD,
+	ABI_STRUCT,
+	ABI_CHAR, /* an array of these is text */
+	ABI_BYTE, /* an array of these is opaque */
+};
+
+/* What the driver does, which is not always what the header says. */
+enum abi_flow {
+	ABI_IN,
+	ABI_OUT,
+	ABI_IN_OUT,
+};
+
+/* Lists of these end with a NULL name. */
+struct abi_name {
+	const char *name;
+	uint64_t value;
+	uint64_t mask; /* for a number inside a set of flags; otherwise 0 */
+};
+
+/* Holds when the 32-bit selector at @offset has one of @values. No values: always. */
+struct abi_condition {
+	uint64_t values; /* bit N for value N; bit 63 for all that are higher */
+	uint16_t offset;
+};
+
+#define ABI_FLEXIBLE UINT16_MAX
+
+/* Lists of these end with a NULL name. */
+struct abi_field {
+	const char *name;
+	uint16_t offset;
+	uint16_t size;  /* of one element */
+	uint16_t count; /* 0 unless it is an array; ABI_FLEXIBLE if that fills the struct */
+	uint8_t kind;
+	uint8_t flow;
+	const struct abi_name *names;
+	const struct abi_field *members;
+	struct abi_condition when; /* chooses a union's arm */
+};
+
+enum abi_unit {
+	ABI_IN_ELEMENTS,
+	ABI_IN_BYTES,
+	ABI_IN_BITS,
+};
+
+/* Memory that a request's struct points to. Lists of these end with a NULL name. */
+struct abi_nested {
+	struct abi_field element; /* its name and flow are the whole buffer's */
+	uint8_t pointer_at;
+	uint8_t length_at;
+	uint8_t length_size;
+	uint8_t unit;
+	uint8_t stride_at;     /* where the caller gives the element size; otherwise 0 */
+	bool no_input_length;  /* the driver writes as much as it likes */
+	uint16_t driver_limit; /* the most bytes that the driver reads; otherwise 0 */
+	struct abi_condition when, and_when;
+};
+
+struct abi_request {
+	const char *name;
+	const char *struct_name;
+	const struct abi_field *fields;
+	const struct abi_nested *nested;
+	uint16_t size;
+	uint16_t older_size; /* 0 if it never grew */
+	uint8_t direction;   /* _IOC_READ and _IOC_WRITE, as in the header */
+};
+
+#define ABI_KFD_TYPE 'K'
+#define ABI_DRM_TYPE 'd'
+#define ABI_KFD_FIRST_OUT_OF_TREE 0x80
+#define ABI_REQUEST_NUMBERS 256
+
+/* Each of these returns NULL for what the tables lack. */
+const struct abi_request *abi_ioctl(enum kfdt_device device, uint32_t request);
+const struct abi_request *abi_syscall(unsigned int syscall);
+const struct abi_field *abi_field_named(const struct abi_field *fields, const char *name);
+const char *abi_enum_name(const struct abi_name *names, uint64_t value);
+
+/* Whether the kernel answers @request for every file, without asking its driver. */
+bool abi_is_file_request(uint32_t request);
+/* Whether some header gives the request's struct this size. */
+bool abi_size_is_known(const struct abi_request *request, size_t size);
+/* "EINVAL", also for the kernel's own numbers that reach user space. NULL if it has no name. */
+const char *abi_errno_name(int error);
+
+/* Returns the name of one flag in @flags and takes it out, or NULL when only unnamed ones remain.
+ */
+const char *abi_take_flag(const struct abi_name *names, uint64_t *flags);
+
+struct abi_bytes {
+	const uint8_t *data;
+	size_t size;
+};
+
+/* Bytes past the end read as zero, as they do to the driver. */
+uint64_t abi_read(struct abi_bytes bytes, size_t offset, size_t size);
+bool abi_holds(const struct abi_condition *condition, struct abi_bytes bytes);
+
+bool abi_nested_applies(const struct abi_nested *nested, struct abi_bytes entry);
+size_t abi_nested_stride(const struct abi_nested *nested, struct abi_bytes entry);
+/* The bytes that the driver will read, given the struct at entry. */
+uint64_t abi_nested_input_size(const struct abi_nested *nested, struct abi_bytes entry);
+/* The bytes that it may have written, given the struct at entry and at exit. */
+uint64_t abi_nested_output_size(const struct abi_nested *nested, struct abi_bytes entry,
+				struct abi_bytes exit);
+
+#endif

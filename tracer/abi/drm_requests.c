@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: MIT */
+/* The render node requests that ROCr sends, itself or through libdrm. */
+#include "abi/drm.h"
+#include "abi/kfd_types.h"
+#include "abi/tables.h"
+
+/* clang-format off */
+
+enum {
+	ACCEL_WORKING = 0x00, CRTC_FROM_ID = 0x01, HW_IP_INFO = 0x02, HW_IP_COUNT = 0x03,
+	TIMESTAMP = 0x05, FW_VERSION = 0x0e, VRAM_USAGE = 0x10, GTT_USAGE = 0x11,
+	READ_MMR_REG = 0x15, DEV_INFO = 0x16, VIS_VRAM_USAGE = 0x17, MEMORY = 0x19, VBIOS = 0x1b,
+	SENSOR = 0x1d, VIDEO_CAPS = 0x21,
+};
+
+static const struct abi_name queries[] = {
+	{ "ACCEL_WORKING", ACCEL_WORKING }, { "CRTC_FROM_ID", CRTC_FROM_ID },
+	{ "HW_IP_INFO", HW_IP_INFO }, { "HW_IP_COUNT", HW_IP_COUNT }, { "TIMESTAMP", TIMESTAMP },
+	{ "FW_VERSION", FW_VERSION }, { "NUM_BYTES_MOVED", 0x0f }, { "VRAM_USAGE", VRAM_USAGE },
+	{ "GTT_USAGE", GTT_USAGE }, { "GDS_CONFIG", 0x13 }, { "VRAM_GTT", 0x14 },
+	{ "READ_MMR_REG", READ_MMR_REG }, { "DEV_INFO", DEV_INFO },
+	{ "VIS_VRAM_USAGE", VIS_VRAM_USAGE }, { "NUM_EVICTIONS", 0x18 }, { "MEMORY", MEMORY },
+	{ "VCE_CLOCK_TABLE", 0x1a }, { "VBIOS", VBIOS }, { "NUM_HANDLES", 0x1c },
+	{ "SENSOR", SENSOR }, { "NUM_VRAM_CPU_PAGE_FAULTS", 0x1e }, { "VRAM_LOST_COUNTER", 0x1f },
+	{ "RAS_ENABLED_FEATURES", 0x20 }, { "VIDEO_CAPS", VIDEO_CAPS }, { "MAX_IBS", 0x22 },
+	{ "GPUVM_FAULT", 0x23 }, { "UQ_FW_AREAS", 0x24 }, { 0 },
+};
+
+static const struct abi_name engines[] = {
+	{ "GFX", 0 }, { "COMPUTE", 1 }, { "DMA", 2 }, { "UVD", 3 }, { "VCE", 4 }, { "UVD_ENC", 5 },
+	{ "VCN_DEC", 6 }, { "VCN_ENC", 7 }, { "VCN_JPEG", 8 }, { "VPE", 9 }, { 0 },
+};
+
+static const struct abi_name families[] = {
+	{ "UNKNOWN", 0 }, { "SI", 110 }, { "CI", 120 }, { "KV", 125 }, { "VI", 130 }, { "CZ", 135 },
+	{ "AI", 141 }, { "RV", 142 }, { "NV", 143 }, { "VGH", 144 }, { "GC_11_0_0", 145 },
+	{ "YC", 146 }, { "GC_11_0_1", 148 }, { "GC_10_3_6", 149 }, { "GC_11_5_0", 150 },
+	{ "GC_10_3_7", 151 }, { "GC_12_0_0", 152 }, { "GC_11_5_4", 154 }, { 0 },
+};
+
+static const struct abi_name vram_types[] = {
+	{ "UNKNOWN", 0 }, { "GDDR1", 1 }, { "DDR2", 2 }, { "GDDR3", 3 }, { "GDDR4", 4 },
+	{ "GDDR5", 5 }, { "HBM", 6 }, { "DDR3", 7 }, { "DDR4", 8 }, { "GDDR6", 9 }, { "DDR5", 10 },
+	{ "LPDDR4", 11 }, { "LPDDR5", 12 }, { "HBM3E", 13 }, { "HBM4", 14 }, { 0 },
+};
+
+static const struct abi_field device_info[] = {
+	{ AT(0, device_id), X32 },
+	{ AT(4, chip_rev), X32 },
+	{ AT(8, external_rev), X32 },
+	{ AT(12, pci_rev), X32 },
+	{ AT(16, family), ENUM(families) },
+	{ AT(20, num_shader_engines), U32 },
+	{ AT(24, num_shader_arrays_per_engine), U32 },
+	{ AT(28, gpu_counter_freq), U32 },
+	{ AT(32, max_engine_clock), U64 },
+	{ AT(40, max_memory_clock), U64 },
+	{ AT(48, cu_active_number), U32 },
+	{ AT(52, cu_ao_mask), X32 },
+	{ AT(56, cu_bitmap), X32, ARRAY(16) },
+	{ AT(120, enabled_rb_pipes_mask), X32 },
+	{ AT(124, num_rb_pipes), U32 },
+	{ AT(128, num_hw_gfx_contexts), U32 },
+	{ AT(132, pcie_gen), U32 },
+	{ AT(136, ids_flags), FLAGS64(NAMES(
+		{ "FUSION", BIT(0) }, { "PREEMPTION", BIT(1) }, { "TMZ", BIT(2) },
+		{ "CONFORMANT_TRUNC_COORD", BIT(3) }, { "GANG_SUBMIT", BIT(4) },
+		{ "MODE_VF", 0x100, 0x300 }, { "MODE_PT", 0x200, 0x300 })) },
+	{ AT(144, virtual_address_offset), ADDRESS },
+	{ AT(152, virtual_address_max), ADDRESS },
+	{ AT(160, virtual_address_alignment), SIZE32 },
+	{ AT(164, pte_fragment_size), SIZE32 },
+	{ AT(168, gart_page_size), SIZE32 },
+	{ AT(172, ce_ram_size), SIZE32 },
+	{ AT(176, vram_type), ENUM(vram_types) },
+	{ AT(180, vram_bit_width), U32 },
+	{ AT(184, vce_harvest_config), X32 },
+	{ AT(188, gc_double_offchip_lds_buf), U32 },
+	{ AT(192, prim_buf_gpu_addr), ADDRESS },
+	{ AT(200, pos_buf_gpu_addr), ADDRESS },
+	{ AT(208, cntl_sb_buf_gpu_addr), ADDRESS },
+	{ AT(216, param_buf_gpu_addr), ADDRESS },
+	{ AT(224, prim_buf_size), SIZE32 },
+	{ AT(228, pos_buf_size), SIZE32 },
+	{ AT(232, cntl_sb_buf_size), SIZE32 },
+	{ AT(236, param_buf_size), SIZE32 },
+	{ AT(240, wave_front_size), U32 },
+	{ AT(244, num_shader_visible_vgprs), U32 },
+	{ AT(248, num_cu_per_sh), U32 },
+	{ AT(252, num_tcc_blocks), U32 },
+	{ AT(256, gs_vgt_table_depth), U32 },
+	{ AT(260, gs_prim_buffer_depth), U32 },
+	{ AT(264, max_gs_waves_per_vgt), U32 },
+	{ AT(268, pcie_num_lanes), U32 },
+	{ AT(272, cu_ao_bitmap), X32, ARRAY(16) },
+	{ AT(336, high_va_offset), ADDRESS },
+	{ AT(344, high_va_max), ADDRESS },
+	{ AT(352, pa_sc_tile_steering_override), X32 },
+	{ AT(356, pad), PAD },
+	{ AT(360, tcc_disabled_mask), X64 },
+	{ AT(368, min_engine_clock), U64 },
+	{ AT(376, min_memory_clock), U64 },
+	{ AT(384, tcp_cache_size), U32 },
+	{ AT(388, num_sqc_per_wgp), U32 },
+	{ AT(392, sqc_data_cache_size), U32 },
+	{ AT(396, sqc_inst_cache_size), U32 },
+	{ AT(400, gl1c_cache_size), U32 },
+	{ AT(404, gl2c_cache_size), U32 },
+	{ AT(408, mall_size), SIZE64 },
+	{ AT(416, enabled_rb_pipes_mask_hi), X32 },
+	{ AT(420, shadow_size), SIZE32 },
+	{ AT(424, shadow_alignment), SIZE32 },
+	{ AT(428, csa_size), SIZE32 },
+	{ AT(432, csa_alignment), SIZE32 },
+	{ AT(436, userq_ip_mask), X32 },
+	{ 0 },
+};
+
+static const struct abi_field heap_info[] = {
+	{ AT(0, total_heap_size), SIZE64 },
+	{ AT(8, usable_heap_size), SIZE64 },
+	{ AT(16, heap_usage), SIZE64 },
+	{ AT(24, max_allocation), SIZE64 },
+	{ 0 },
+};
+
+static const struct abi_field memory_info[] = {
+	{ AT(0, vram), STRUCT(32, heap_info) },
+	{ AT(32, cpu_accessible_vram), STRUCT(32, heap_info) },
+	{ AT(64, gtt), STRUCT(32, heap_info) },
+	{ 0 },
+};
+
+static const struct abi_field gem_handle[] = { { AT(0, handle), OTHER_HANDLE }, { AT(4, _pad), PAD }, { 0 } };
+
+#define QUERY(bits) WHEN(12, bits)
+#define ANSWER(bits, ...) { BUFFER(answer, __VA_ARGS__, OUT), POINTER(0), BYTES(8), QUERY(bits) }
+#define COUNTS (BIT(ACCEL_WORKING) | BIT(HW_IP_COUNT) | BIT(FW_VERSION) | BIT(SENSOR))
+#define WIDE_COUNTS (BIT(TIMESTAMP) | BIT(VRAM_USAGE) | BIT(GTT_USAGE) | BIT(VIS_VRAM_USAGE))
+#define DECODED (COUNTS | WIDE_COUNTS | BIT(READ_MMR_REG) | BIT(DEV_INFO) | BIT(MEMORY))
+
+const struct abi_request abi_drm_requests[ABI_REQUEST_NUMBERS] = {
+	[DRM_VERSION] = { REQUEST(VERSION, RW, 64, drm_version), .fields = FIELDS(
+		{ AT(0, version_major), S32, OUT },
+		{ AT(4, version_minor), S32, OUT },
+		{ AT(8, version_patchlevel), S32, OUT },
+		{ AT(16, name_len), U64, IN_OUT },
+		{ AT(24, name), ADDRESS },
+		{ AT(32, date_len), U64, IN_OUT },
+		{ AT(40, date), ADDRESS },
+		{ AT(48, desc_len), U64, IN_OUT },
+		{ AT(56, desc), ADDRESS }),
+		NESTED({ BUFFER(name_text, CHARS, OUT), POINTER(24), LENGTH(16, 8, BYTES) },
+		       { BUFFER(date_text, CHARS, OUT), POINTER(40), LENGTH(32, 8, BYTES) },
+		       { BUFFER(desc_text, CHARS, OUT), POINTER(56), LENGTH(48, 8, BYTES) }) },
+
+	[DRM_GET_CLIENT] = { REQUEST(GET_CLIENT, RW, 40, drm_client), .fields = FIELDS(
+		{ AT(0, idx), S32 },
+		{ AT(4, auth), S32, OUT },
+		{ AT(8, pid), U64, OUT },
+		{ AT(16, uid), U64, OUT },
+		{ AT(24, magic), U64, OUT },
+		{ AT(32, iocs), U64, OUT }) },
+
+	[0x09] = { REQUEST(GEM_CLOSE, W, 8, drm_gem_close), .fields = FIELDS(
+		{ AT(0, handle), OTHER_HANDLE },
+		{ AT(4, pad), PAD }) },
+
+	[0x0c] = { REQUEST(GET_CAP, RW, 16, drm_get_cap), .fields = FIELDS(
+		{ AT(0, capability), TYPE(ENUM, 8), .names = NAMES(
+			{ "PRIME", 0x05 }, { "TIMESTAMP_MONOTONIC", 0x06 }, { "SYNCOBJ", 0x13 },
+			{ "SYNCOBJ_TIMELINE", 0x14 }) },
+		{ AT(8, value), U64, OUT }) },
+
+	[0x2d] = { REQUEST(PRIME_HANDLE_TO_FD, RW, 12, drm_prime_handle), .fields = FIELDS(
+		{ AT(0, handle), OTHER_HANDLE },
+		{ AT(4, flags), FLAGS32(kfd_dmabuf_flags) },
+		{ AT(8, fd), FD, OUT }) },
+
+	[0x2e] = { REQUEST(PRIME_FD_TO_HANDLE, RW, 12, drm_prime_handle), .fields = FIELDS(
+		{ AT(0, handle), OTHER_HANDLE, OUT },
+		{ AT(4, flags), FLAGS32(kfd_dmabuf_flags) },
+		{ AT(8, fd), FD }) },
+
+	[0x41] = { REQUEST(AMDGPU_GEM_MMAP, RW, 8, drm_amdgpu_gem_mmap), .fields = FIELDS(
+		{ AT(0, in), STRUCT(8, gem_handle) },
+		{ AT(0, out), STRUCT(8, FIELDS({ AT(0, addr_ptr), OFFSET })), OUT }) },
+
+	[DRM_AMDGPU_INFO_QUERY] = { REQUEST(AMDGPU_INFO, W, 32, drm_amdgpu_info), .fields = FIELDS(
+		{ AT(0, return_pointer), ADDRESS },
+		{ AT(8, return_size), SIZE32 },
+		{ AT(12, query), ENUM(queries) },
+		{ AT(16, mode_crtc), QUERY(BIT(CRTC_FROM_ID)), STRUCT(8, FIELDS(
+			{ AT(0, id), U32 },
+			{ AT(4, _pad), PAD })) },
+		{ AT(16, query_hw_ip), QUERY(BIT(HW_IP_INFO) | BIT(HW_IP_COUNT)), STRUCT(8, FIELDS(
+			{ AT(0, type), ENUM(engines) },
+			{ AT(4, ip_instance), U32 })) },
+		{ AT(16, read_mmr_reg), QUERY(BIT(READ_MMR_REG)), STRUCT(16, FIELDS(
+			{ AT(0, dword_offset), TYPE(OFFSET, 4) },
+			{ AT(4, count), U32 },
+			{ AT(8, instance), X32 },
+			{ AT(12, flags), X32 })) },
+		{ AT(16, query_fw), QUERY(BIT(FW_VERSION)), STRUCT(16, FIELDS(
+			{ AT(0, fw_type), U32 },
+			{ AT(4, ip_instance), U32 },
+			{ AT(8, index), U32 },
+			{ AT(12, _pad), PAD })) },
+		{ AT(16, vbios_info), QUERY(BIT(VBIOS)), STRUCT(8, FIELDS(
+			{ AT(0, type), U32 },
+			{ AT(4, offset), TYPE(OFFSET, 4) })) },
+		{ AT(16, sensor_info), QUERY(BIT(SENSOR)), STRUCT(4, FIELDS({ AT(0, type), U32 })) },
+		{ AT(16, video_cap), QUERY(BIT(VIDEO_CAPS)), STRUCT(4, FIELDS({ AT(0, type), U32 })) }),
+		NESTED(ANSWER(COUNTS, U32),
+		       ANSWER(WIDE_COUNTS, U64),
+		       ANSWER(BIT(READ_MMR_REG), X32),
+		       ANSWER(BIT(DEV_INFO), STRUCT(440, device_info)),
+		       ANSWER(BIT(MEMORY), STRUCT(96, memory_info)),
+		       ANSWER(~DECODED, OPAQUE)) },
+
+	[0x48] = { REQUEST(AMDGPU_GEM_VA, W, 64, drm_amdgpu_gem_va), .older_size = 40, .fields = FIELDS(
+		{ AT(0, handle), OTHER_HANDLE },
+		{ AT(4, _pad), PAD },
+		{ AT(8, operation), ENUM(NAMES({ "MAP", 1 }, { "UNMAP", 2 }, { "CLEAR", 3 }, { "REPLACE", 4 })) },
+		{ AT(12, flags), FLAGS32(NAMES(
+			{ "DELAY_UPDATE", BIT(0) }, { "PAGE_READABLE", BIT(1) }, { "PAGE_WRITEABLE", BIT(2) },
+			{ "PAGE_EXECUTABLE", BIT(3) }, { "PAGE_PRT", BIT(4) }, { "MTYPE_NC", 1 << 5, 15 << 5 },
+			{ "MTYPE_WC", 2 << 5, 15 << 5 }, { "MTYPE_CC", 3 << 5, 15 << 5 },
+			{ "MTYPE_UC", 4 << 5, 15 << 5 }, { "MTYPE_RW", 5 << 5, 15 << 5 },
+			{ "PAGE_NOALLOC", BIT(9) })) },
+		{ AT(16, va_address), ADDRESS },
+		{ AT(24, offset_in_bo), OFFSET },
+		{ AT(32, map_size), SIZE64 },
+		{ AT(40, vm_timeline_point), U64 },
+		{ AT(48, vm_timeline_syncobj_out), OTHER_HANDLE },
+		{ AT(52, num_syncobj_handles), U32 },
+		{ AT(56, input_fence_syncobj_handles), ADDRESS }),
+		NESTED({ BUFFER(syncobj_handles, OTHER_HANDLE), POINTER(56), COUNT(52) }) },
+};
+
+/* clang-format on */

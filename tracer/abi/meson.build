@@ -1,0 +1,10 @@
+abi_sources = files(
+  'abi.c',
+  'drm_requests.c',
+  'kfd_debugger.c',
+  'kfd_profiler.c',
+  'kfd_requests.c',
+  'kfd_types.c',
+  'rocm.c',
+  'syscalls.c',
+)

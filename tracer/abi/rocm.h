@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What belongs to ROCm, and so belongs in a bug report. */
+#ifndef ABI_ROCM_H
+#define ABI_ROCM_H
+
+#include <stdbool.h>
+
+/* Set in a program that runs on the virtual GPU. */
+#define VIRTUAL_GPU_VARIABLE "KFDTRACE_VIRTUAL"
+
+/* @entry is "NAME=value". */
+bool rocm_owns_variable(const char *entry);
+/* @file is a name such as "libhsakmt.so.1". */
+bool rocm_owns_library(const char *file);
+
+#endif

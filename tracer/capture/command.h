@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Starting the traced command, and passing it the signals that are sent to us. */
+#ifndef CAPTURE_COMMAND_H
+#define CAPTURE_COMMAND_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct command_setup {
+	char **argv;
+	int stdout_fd;     /* or -1 to share ours */
+	bool keep_sigusr2; /* for us, rather than passed on */
+	/* Called in the child, to set its environment. */
+	void (*prepare)(void *context);
+	void *context;
+};
+
+struct command {
+	pid_t pid;
+	int channel;
+};
+
+/* Forks a child that waits to be released. Returns 0 or a negative errno. */
+int command_fork(struct command *command, const struct command_setup *setup);
+/* Lets it run the program. Returns 0, or the negative errno of its exec. */
+int command_release(struct command *command);
+/* Ends a child that was never released. */
+void command_abandon(struct command *command);
+/* Call once it has exited, before its pid can be reused. */
+void command_stop_forwarding(void);
+
+/* Each returns whether the signal came since it was last asked. */
+bool command_take_interruption(void);
+bool command_take_sigusr2(void);
+
+#endif

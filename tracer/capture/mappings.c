@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/mappings.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "util/alloc.h"
+
+struct kept_call {
+	struct kfdt_call entry;
+	struct kfdt_mmap_args args;
+	bool maps_device;
+	struct kept_call *next;
+};
+
+/* A range's owner is its device and minor number, packed. */
+static void *owner_of(const struct kfdt_call *call)
+{
+	return (void *)((uintptr_t)call->minor << 8 | call->device);
+}
+
+static struct range pages(uint64_t start, uint64_t length)
+{
+	return range_of(start, roundup(length, (uint64_t)getpagesize()));
+}
+
+static bool keep_entry(struct mappings *mappings, struct kfdt_call *call)
+{
+	struct kept_call kept = { .maps_device = call->device };
+	struct abi_bytes args = record_args(&call->head);
+
+	kept.args.addr = abi_read(args, offsetof(struct kfdt_mmap_args, addr), sizeof(uint64_t));
+	kept.args.length =
+		abi_read(args, offsetof(struct kfdt_mmap_args, length), sizeof(uint64_t));
+	if (!kept.maps_device) {
+		struct range removed = pages(kept.args.addr, kept.args.length);
+		const struct range *touched = ranges_find(&mappings->ranges, removed);
+
+		if (!touched)
+			return false;
+		call->device = (uintptr_t)touched->owner & 0xff;
+		call->minor = (uintptr_t)touched->owner >> 8;
+		/* Now, not at the exit: by then another thread may have mapped the device here. */
+		if (kept.args.addr % getpagesize() == 0 && kept.args.length)
+			ranges_remove(&mappings->ranges, removed);
+	}
+	kept.entry = *call;
+
+	struct kept_call *copy = xmemdup(&kept, sizeof(kept));
+
+	LL_PREPEND(mappings->in_flight, copy);
+	return true;
+}
+
+static bool keep_exit(struct mappings *mappings, struct kfdt_call *call)
+{
+	struct kept_call *kept;
+
+	LL_FOREACH(mappings->in_flight, kept)
+		if (kept->entry.head.tid == call->head.tid &&
+		    kept->entry.head.depth == call->head.depth)
+			break;
+	if (!kept)
+		return false;
+	call->device = kept->entry.device;
+	call->minor = kept->entry.minor;
+	if (kept->maps_device && !call->error) {
+		struct range mapped = pages(call->result, kept->args.length);
+
+		mapped.owner = owner_of(call);
+		ranges_add(&mappings->ranges, mapped);
+	}
+	LL_DELETE(mappings->in_flight, kept);
+	free(kept);
+	return true;
+}
+
+bool mappings_keep(struct mappings *mappings, struct kfdt_call *call)
+{
+	return call->head.type == KFDT_ENTRY ? keep_entry(mappings, call)
+					     : keep_exit(mappings, call);
+}
+
+void mappings_clear(struct mappings *mappings)
+{
+	struct kept_call *kept, *next;
+
+	LL_FOREACH_SAFE(mappings->in_flight, kept, next)
+		free(kept);
+	mappings->in_flight = NULL;
+	ranges_clear(&mappings->ranges);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Sorts the mmap and munmap calls that touch a device's mapping from all the rest. */
+#ifndef CAPTURE_MAPPINGS_H
+#define CAPTURE_MAPPINGS_H
+
+#include "trace/record.h"
+#include "util/ranges.h"
+
+/* One for each process. Zero is a valid empty one. */
+struct mappings {
+	struct ranges ranges;
+	struct kept_call *in_flight;
+};
+
+/* Returns whether @call, an mmap or munmap, belongs in the trace, and fills in its device. */
+bool mappings_keep(struct mappings *mappings, struct kfdt_call *call);
+void mappings_clear(struct mappings *mappings);
+
+#endif

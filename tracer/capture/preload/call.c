@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/preload/call.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "capture/preload/peek.h"
+#include "capture/preload/send.h"
+#include "util/clock.h"
+#include "util/macros.h"
+
+/* No request has more buffers than this in use at once. */
+#define NESTED_MAX 4
+
+/* How many calls this thread has in flight. */
+static THREAD_LOCAL uint8_t depth;
+
+struct nested_copies {
+	struct kfdt_part part[NESTED_MAX];
+	const void *from[NESTED_MAX];
+	unsigned int count;
+	size_t room;
+};
+
+/* Works out which nested buffers to copy: those going in, or with @exit those coming out. */
+static void plan_nested(const struct call *call, const struct abi_bytes *exit,
+			struct nested_copies *plan)
+{
+	size_t budget = SESSION_PAYLOAD_MAX;
+
+	for (const struct abi_nested *nested = call->nested;
+	     nested->element.name && plan->count < NESTED_MAX; nested++) {
+		uint64_t size = exit ? abi_nested_output_size(nested, call->entry, *exit)
+				     : abi_nested_input_size(nested, call->entry);
+		size_t kept = MIN(size, budget);
+
+		/* After a failure, a buffer for output still holds the program's own data. */
+		if (!size || (nested->element.flow == ABI_OUT && call->record.error))
+			continue;
+		plan->part[plan->count] = (struct kfdt_part){
+			.kind = KFDT_PART_NESTED,
+			.state = kept < size ? KFDT_CUT : KFDT_WHOLE,
+			.key = nested->pointer_at,
+			.size = kept,
+		};
+		plan->from[plan->count++] = (void *)abi_read(call->entry, nested->pointer_at, 8);
+		plan->room += part_room(kept);
+		budget -= kept;
+	}
+}
+
+static bool send_call(struct call *call, bool is_exit)
+{
+	struct kfdt_part args = { .kind = KFDT_PART_ARGS, .size = call->args_size };
+	bool with_args = call->record.syscall == KFDT_IOCTL || (call->args && !is_exit);
+	bool with_path = call->path && !is_exit;
+	const void *args_source = call->args;
+	uint8_t exit_copy[CALL_HEAD_MAX];
+	struct nested_copies plan;
+	struct draft draft;
+
+	plan.count = 0;
+	plan.room = 0;
+	if (call->nested) {
+		uint8_t *copy = is_exit ? exit_copy : call->entry_copy;
+		size_t wanted = MIN(call->args_size, CALL_HEAD_MAX);
+		struct abi_bytes head = { copy, peek(&call->caller, copy, call->args, wanted) };
+
+		if (!is_exit)
+			call->entry = head;
+		if (head.size == wanted && call->entry.size == wanted)
+			plan_nested(call, is_exit ? &head : NULL, &plan);
+		if (head.size == call->args_size)
+			args_source = copy;
+	}
+
+	if (!draft_start(&draft, &call->caller, &call->record.head, sizeof(call->record),
+			 part_room(args.size) + plan.room + (with_path ? part_room(PATH_MAX) : 0)))
+		return false;
+	if (with_args)
+		draft_add(&draft, args, args_source);
+	for (unsigned int i = 0; i < plan.count; i++)
+		draft_add(&draft, plan.part[i], plan.from[i]);
+	if (with_path)
+		draft_add_string(&draft, call->path, PATH_MAX);
+	draft_send(&draft);
+	return true;
+}
+
+void call_init(struct call *call, struct caller caller, enum kfdt_syscall syscall, int fd,
+	       struct node node)
+{
+	call->caller = caller;
+	call->record = (struct kfdt_call){
+		.head = { .type = KFDT_ENTRY, .depth = depth },
+		.syscall = syscall,
+		.device = node.device,
+		.minor = node.minor,
+		.fd = fd,
+	};
+	call->path = NULL;
+	call->args = NULL;
+	call->args_size = 0;
+	call->nested = NULL;
+}
+
+static void note_first_use(const struct call *call)
+{
+	struct process_state *process = call->caller.process;
+	bool is_use = call->record.syscall == KFDT_IOCTL || call->record.syscall == KFDT_OPEN;
+
+	if (!atomic_load_explicit(&process->uses_device, memory_order_relaxed) && is_use &&
+	    !atomic_exchange(&process->uses_device, true))
+		self_be_inspected(&call->caller);
+}
+
+void call_enter(struct call *call)
+{
+	int saved_errno = errno;
+
+	call->entry_recorded = false;
+	if (!call->caller.session)
+		return;
+	note_first_use(call);
+	depth = call->record.head.depth + 1;
+	call->entry_recorded = send_call(call, false);
+	errno = saved_errno;
+}
+
+void call_exit(struct call *call, int64_t result)
+{
+	int saved_errno = errno;
+
+	if (call->entry_recorded) {
+		call->record.head.time_ns = boottime_ns();
+		call->record.head.type = KFDT_EXIT;
+		call->record.result = result;
+		call->record.error = result == -1 ? saved_errno : 0;
+		send_call(call, true);
+	}
+	depth = call->record.head.depth;
+	errno = saved_errno;
+}

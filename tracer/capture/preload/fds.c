@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/preload/fds.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "abi/drm.h"
+#include "abi/kfd.h"
+#include "capture/preload/peek.h"
+#include "util/macros.h"
+
+/* Higher ones are looked up at each call. */
+#define REMEMBERED_FDS 65536U
+
+/* A render node's kind is its minor number. */
+enum kind {
+	UNKNOWN,
+	OTHER,
+	KFD
+};
+
+static _Atomic uint16_t kinds[REMEMBERED_FDS];
+static atomic_uint kinds_used;
+
+/* A stand-in for /dev/kfd can be a regular file. This is its file system, plus one. */
+static _Atomic dev_t stand_in_device;
+static atomic_bool looked_for_stand_in;
+
+/* snprintf() is not safe in a signal handler. */
+static char *append_number(char *end, unsigned int number)
+{
+	if (number >= 10)
+		end = append_number(end, number / 10);
+	*end++ = (char)('0' + number % 10);
+	*end = '\0';
+	return end;
+}
+
+/* Through libc, so that a preloaded stand-in for the device has its say. */
+static bool is_file(const struct stat *file, const char *path)
+{
+	struct stat named;
+
+	if (stat(path, &named) < 0)
+		return false;
+	if (S_ISCHR(file->st_mode) && S_ISCHR(named.st_mode))
+		return file->st_rdev == named.st_rdev;
+	return file->st_dev == named.st_dev && file->st_ino == named.st_ino;
+}
+
+/* The partitions of a GPU have render nodes with no driver link, so only another name excludes. */
+static bool has_other_driver(unsigned int render_minor)
+{
+	char path[64], target[256];
+	char *end = append_number(stpcpy(path, "/sys/dev/char/"), DRM_MAJOR_NUMBER);
+	ssize_t length;
+
+	stpcpy(append_number(stpcpy(end, ":"), render_minor), "/device/driver");
+	length = readlink(path, target, sizeof(target) - 1);
+	if (length < 0)
+		return false;
+	target[length] = '\0';
+	return strstr(target, "amdgpu") == NULL;
+}
+
+static bool is_beside_stand_in(const struct stat *file)
+{
+	if (!looked_for_stand_in) {
+		struct stat kfd;
+
+		stand_in_device =
+			stat(KFD_PATH, &kfd) == 0 && S_ISREG(kfd.st_mode) ? kfd.st_dev + 1 : 0;
+		looked_for_stand_in = true;
+	}
+	return file->st_dev + 1 == stand_in_device;
+}
+
+static uint16_t classify_stand_in(const struct stat *file)
+{
+	char path[32];
+
+	if (is_file(file, KFD_PATH))
+		return KFD;
+	for (unsigned int minor = DRM_FIRST_RENDER_MINOR;; minor++) {
+		append_number(stpcpy(path, DRM_RENDER_PATH), minor);
+		if (is_file(file, path))
+			return minor;
+		if (access(path, F_OK) < 0)
+			return OTHER;
+	}
+}
+
+static uint16_t classify(int fd)
+{
+	struct stat file;
+
+	if (fstat(fd, &file) < 0)
+		return UNKNOWN;
+	if (S_ISREG(file.st_mode) && is_beside_stand_in(&file))
+		return classify_stand_in(&file);
+	if (!S_ISCHR(file.st_mode))
+		return OTHER;
+	if (major(file.st_rdev) != DRM_MAJOR_NUMBER)
+		return is_file(&file, KFD_PATH) ? KFD : OTHER;
+	if (minor(file.st_rdev) < DRM_FIRST_RENDER_MINOR || has_other_driver(minor(file.st_rdev)))
+		return OTHER;
+	return MIN(minor(file.st_rdev), UINT16_MAX);
+}
+
+static __attribute__((noinline)) uint16_t classify_and_remember(int fd)
+{
+	int saved_errno = errno;
+	uint16_t kind = fd >= 0 ? classify(fd) : OTHER;
+
+	if (kind != UNKNOWN && (unsigned int)fd < REMEMBERED_FDS) {
+		struct caller caller = self_checked();
+		unsigned int used = kinds_used;
+
+		while (used <= (unsigned int)fd &&
+		       !atomic_compare_exchange_weak(&kinds_used, &used, fd + 1))
+			;
+		/* A vfork child has fds of its own, but its parent's table. */
+		if (!is_vfork_child(&caller))
+			kinds[fd] = kind;
+	}
+	errno = saved_errno;
+	return kind;
+}
+
+static struct node node_of_kind(uint16_t kind)
+{
+	if (kind <= OTHER)
+		return (struct node){ KFDT_NO_DEVICE };
+	return kind == KFD ? (struct node){ KFDT_KFD } : (struct node){ KFDT_DRM, kind };
+}
+
+struct node fd_node(int fd)
+{
+	uint16_t kind = UNKNOWN;
+
+	if ((unsigned int)fd < REMEMBERED_FDS)
+		kind = atomic_load_explicit(&kinds[fd], memory_order_relaxed);
+	return node_of_kind(kind != UNKNOWN ? kind : classify_and_remember(fd));
+}
+
+static uint16_t classify_path(const char *path)
+{
+	const size_t prefix = strlen(DRM_RENDER_PATH);
+	unsigned long minor;
+	char *end;
+
+	if (strcmp(path, KFD_PATH) == 0) {
+		/* The process may have entered another mount namespace. */
+		looked_for_stand_in = false;
+		return KFD;
+	}
+	if (strncmp(path, DRM_RENDER_PATH, prefix) != 0)
+		return OTHER;
+	minor = strtoul(path + prefix, &end, 10);
+	if (*end || minor < DRM_FIRST_RENDER_MINOR || minor > UINT16_MAX || has_other_driver(minor))
+		return OTHER;
+	return minor;
+}
+
+struct node path_node(const struct caller *caller, const char *path)
+{
+	int saved_errno = errno;
+	uint16_t kind = OTHER;
+	char name[32];
+	size_t length;
+
+	if (peek_string(caller, name, path, sizeof(name), &length) == KFDT_WHOLE) {
+		name[length] = '\0';
+		kind = classify_path(name);
+	}
+	errno = saved_errno;
+	return node_of_kind(kind);
+}
+
+void fd_forget(int fd)
+{
+	fd_forget_range(fd, fd);
+}
+
+void fd_forget_range(unsigned int first, unsigned int last)
+{
+	for (unsigned int fd = first, used = kinds_used; fd <= last && fd < used; fd++)
+		atomic_store_explicit(&kinds[fd], UNKNOWN, memory_order_release);
+}
+
+int fd_next_device(unsigned int first, unsigned int last)
+{
+	for (unsigned int fd = first, used = kinds_used; fd <= last && fd < used; fd++)
+		if (kinds[fd] > OTHER)
+			return (int)fd;
+	return -1;
+}

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+/* ioctl(), and syscall() as a way round it and the other hooks. */
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+
+#include "capture/preload/call.h"
+#include "capture/preload/real.h"
+#include "capture/preload/send.h"
+
+typedef int ioctl_function(int fd, unsigned long request, ...);
+
+static struct node ioctl_target(int fd, unsigned long request)
+{
+	struct node node = fd_node(fd);
+	unsigned int type = node.device == KFDT_KFD ? ABI_KFD_TYPE : ABI_DRM_TYPE;
+
+	if (!node.device || _IOC_TYPE(request) == type)
+		return node;
+	/* The usual sign of an fd that was closed behind our back and is now another file. */
+	fd_forget(fd);
+	return fd_node(fd);
+}
+
+static __attribute__((noinline)) int trace_ioctl(ioctl_function *forward, struct node node, int fd,
+						 unsigned long request, void *argument)
+{
+	const struct abi_request *known = abi_ioctl(node.device, request);
+	struct call call;
+	int result;
+
+	call_init(&call, self(), KFDT_IOCTL, fd, node);
+	call.record.request = request;
+	call.record.pointer = (uintptr_t)argument;
+	call.args = argument;
+	call.args_size = _IOC_SIZE(request);
+	call.nested = known ? known->nested : NULL;
+
+	call_enter(&call);
+	result = forward(fd, request, argument);
+	call_exit(&call, result);
+	return result;
+}
+
+HOOK int ioctl(int fd, unsigned long request, ...)
+{
+	struct node node;
+	void *argument;
+	va_list args;
+
+	va_start(args, request);
+	argument = va_arg(args, void *);
+	va_end(args);
+
+	if (fd == KFDTRACE_MARKER_FD && request == KFDTRACE_MARKER_REQUEST) {
+		struct caller caller = self();
+
+		send_phase(&caller, argument);
+		errno = EBADF;
+		return -1;
+	}
+	node = ioctl_target(fd, request);
+	if (!node.device)
+		return real()->ioctl(fd, request, argument);
+	return trace_ioctl(real()->ioctl, node, fd, request, argument);
+}
+
+static int raw_ioctl(int fd, unsigned long request, ...)
+{
+	void *argument;
+	va_list args;
+
+	va_start(args, request);
+	argument = va_arg(args, void *);
+	va_end(args);
+	return (int)real()->syscall(SYS_ioctl, fd, request, argument);
+}
+
+static long trace_raw_ioctl(struct node node, int fd, unsigned long request, void *argument)
+{
+	struct caller caller = self();
+
+	if (caller.session && !atomic_exchange(&caller.process->made_raw_call, true))
+		send_note(&caller, (struct kfdt_note){ .head.type = SESSION_RAW_CALL }, NULL);
+	return trace_ioctl(raw_ioctl, node, fd, request, argument);
+}
+
+static void forget_changed_fds(long number, const long *arg, long result)
+{
+	switch (number) {
+	case SYS_close:
+		fd_forget((int)arg[0]);
+		break;
+	case SYS_close_range:
+		fd_forget_range(arg[0], arg[1]);
+		break;
+	case SYS_recvmsg:
+	case SYS_recvmmsg:
+		fd_forget_range(0, UINT_MAX);
+		break;
+#ifdef SYS_open
+	case SYS_open:
+	case SYS_dup2:
+#endif
+	case SYS_openat:
+	case SYS_openat2:
+	case SYS_dup:
+	case SYS_dup3:
+	case SYS_fcntl:
+	case SYS_pidfd_getfd:
+		fd_forget((int)result);
+		break;
+	default:
+		break;
+	}
+}
+
+/* It reads six arguments whatever the caller passed, as libc's does. */
+HOOK __attribute__((no_sanitize("address"))) long syscall(long number, ...)
+{
+	long arg[6], result;
+	va_list args;
+
+	va_start(args, number);
+	for (int i = 0; i < 6; i++)
+		arg[i] = va_arg(args, long);
+	va_end(args);
+
+	if (number == SYS_ioctl) {
+		struct node node = ioctl_target((int)arg[0], arg[1]);
+
+		if (node.device)
+			return trace_raw_ioctl(node, (int)arg[0], arg[1], (void *)arg[2]);
+	}
+	result = real()->syscall(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
+	forget_changed_fds(number, arg, result);
+	return result;
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Mapping and unmapping. Once a process has mapped a device, all that could remove such a mapping
+ * is sent, and the collector keeps what did.
+ */
+#include <stdarg.h>
+
+#include "capture/preload/call.h"
+#include "capture/preload/peek.h"
+#include "capture/preload/real.h"
+
+static bool maps_device(const struct caller *caller)
+{
+	return caller->session && caller->process->maps_device;
+}
+
+static void *trace_mmap(__typeof__(mmap) *forward, void *address, size_t length, int prot,
+			int flags, int fd, off_t offset)
+{
+	struct kfdt_mmap_args args = { (uintptr_t)address, length, offset, prot, flags };
+	struct node node = flags & MAP_ANONYMOUS ? (struct node){ 0 } : fd_node(fd);
+	struct caller caller = node.device ? self() : self_if_attached();
+	/* ROCr takes a device mapping away by mapping anonymous memory over it. */
+	bool traced = node.device || (flags & MAP_FIXED && maps_device(&caller));
+	struct removal removal = { 0 };
+	struct call call;
+	void *result;
+
+	if (traced) {
+		if (caller.session)
+			caller.process->maps_device = true;
+		call_init(&call, caller, KFDT_MMAP, fd, node);
+		call.args = &args;
+		call.args_size = sizeof(args);
+		call_enter(&call);
+	}
+	if (flags & MAP_FIXED)
+		removal_begin(&removal, &caller, address, length);
+	result = forward(address, length, prot, flags, fd, offset);
+	removal_end(&removal);
+	if (traced)
+		call_exit(&call, (intptr_t)result);
+	return result;
+}
+
+HOOK void *mmap(void *address, size_t length, int prot, int flags, int fd, off_t offset)
+{
+	return trace_mmap(real()->mmap, address, length, prot, flags, fd, offset);
+}
+
+HOOK void *mmap64(void *address, size_t length, int prot, int flags, int fd, off64_t offset)
+{
+	return trace_mmap(real()->mmap64, address, length, prot, flags, fd, offset);
+}
+
+HOOK int munmap(void *address, size_t length)
+{
+	struct kfdt_mmap_args args = { (uintptr_t)address, length };
+	struct caller caller = self_if_attached();
+	bool traced = maps_device(&caller);
+	struct removal removal;
+	struct call call;
+	int result;
+
+	if (traced) {
+		call_init(&call, caller, KFDT_MUNMAP, -1, (struct node){ 0 });
+		call.args = &args;
+		call.args_size = offsetof(struct kfdt_mmap_args, offset);
+		call_enter(&call);
+	}
+	removal_begin(&removal, &caller, address, length);
+	result = real()->munmap(address, length);
+	removal_end(&removal);
+	if (traced)
+		call_exit(&call, result);
+	return result;
+}
+
+/* These two are not recorded. They only keep peek() away from pages that are going. */
+
+HOOK int mprotect(void *address, size_t length, int prot)
+{
+	struct caller caller = self_if_attached();
+	struct removal removal = { 0 };
+	int result;
+
+	if (!(prot & PROT_READ))
+		removal_begin(&removal, &caller, address, length);
+	result = real()->mprotect(address, length, prot);
+	removal_end(&removal);
+	return result;
+}
+
+HOOK void *mremap(void *address, size_t old_length, size_t new_length, int flags, ...)
+{
+	struct caller caller = self_if_attached();
+	void *new_address = NULL, *result;
+	struct removal removal;
+
+	if (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) {
+		va_list args;
+
+		va_start(args, flags);
+		new_address = va_arg(args, void *);
+		va_end(args);
+	}
+	removal_begin(&removal, &caller, address, old_length);
+	result = real()->mremap(address, old_length, new_length, flags, new_address);
+	removal_end(&removal);
+	return result;
+}

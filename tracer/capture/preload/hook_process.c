@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* The start and end of this process, and the programs that it starts. */
+#include <errno.h>
+#include <pthread.h>
+
+#include "capture/preload/inherit.h"
+#include "capture/preload/real.h"
+#include "capture/preload/send.h"
+
+static void tell(enum session_type type, int64_t value, const char *text)
+{
+	struct caller caller = self_checked();
+
+	send_note(&caller, (struct kfdt_note){ .head.type = type, .value = value }, text);
+}
+
+/* The collector warns of a program that is announced here and then never announces itself. */
+static void before_exec(const char *program)
+{
+	tell(SESSION_EXEC, getpid(), program);
+}
+
+static void exec_failed(void)
+{
+	tell(SESSION_EXEC_FAILED, 0, NULL);
+}
+
+static void spawned(pid_t pid, const char *program)
+{
+	tell(SESSION_SPAWNED, pid, program);
+}
+
+HOOK int system(const char *command)
+{
+	if (!inherit_is_in_environ())
+		tell(SESSION_UNTRACED_SHELL, 0, NULL);
+	return real()->system(command);
+}
+
+HOOK FILE *popen(const char *command, const char *mode)
+{
+	if (!inherit_is_in_environ())
+		tell(SESSION_UNTRACED_SHELL, 0, NULL);
+	return real()->popen(command, mode);
+}
+
+static void report_exit(int status, void *unused)
+{
+	struct caller caller = self_checked();
+
+	(void)unused;
+	/* It may have loaded more libraries since it first used the device. */
+	if (caller.session && !is_vfork_child(&caller) && caller.process->uses_device)
+		self_be_inspected(&caller);
+	tell(SESSION_EXITING, status, NULL);
+}
+
+HOOK void _exit(int status)
+{
+	tell(SESSION_EXITING, status, NULL);
+	real()->_exit(status);
+	__builtin_unreachable();
+}
+
+/* AddressSanitizer refuses to start unless it is the first library, and we are in front of it. */
+HOOK const char *__asan_default_options(void);
+HOOK __attribute__((no_sanitize("address", "undefined"))) const char *__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}
+
+__attribute__((constructor)) static void start(void)
+{
+	static const struct inherit_observer observer = { before_exec, exec_failed, spawned };
+	int saved_errno = errno;
+
+	find_real_functions();
+	if (self().session) {
+		pthread_atfork(NULL, NULL, self_after_fork);
+		on_exit(report_exit, NULL);
+	}
+	inherit_start(SESSION_VARIABLE, INHERIT_FIRST, &observer);
+	errno = saved_errno;
+}

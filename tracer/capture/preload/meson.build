@@ -1,0 +1,14 @@
+preload_sources = files(
+  'call.c',
+  'fds.c',
+  'hook_fd.c',
+  'hook_ioctl.c',
+  'hook_memory.c',
+  'hook_open.c',
+  'hook_process.c',
+  'inherit.c',
+  'peek.c',
+  'real.c',
+  'self.c',
+  'send.c',
+)

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/preload/peek.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "capture/preload/real.h"
+#include "util/clock.h"
+#include "util/macros.h"
+
+/* No machine has smaller pages, and probing a larger one twice does no harm. */
+#define PAGE 4096UL
+#define KERNEL_SIGSET_SIZE 8
+/* A frame further than this below the top of the thread's stack is taken to be on another. */
+#define STACK_REACH (8UL << 20)
+#define CLAIMS 64U
+#define CLAIM_PATIENCE_NS NS_PER_S
+
+/* The part of this thread's stack that is known to be readable. */
+static THREAD_LOCAL struct {
+	uintptr_t low, top;
+	bool ends_at_low;
+} stack;
+
+enum purpose {
+	UNCLAIMED,
+	READING,
+	REMOVING
+};
+
+/* Between a probe and its copy, another thread must not unmap the page. Each claims its range. */
+static struct claim {
+	alignas(64) _Atomic uint64_t owner;
+	_Atomic enum purpose purpose;
+	_Atomic uintptr_t start, end;
+} claims[CLAIMS];
+static atomic_uint removals;
+
+__attribute__((no_sanitize("address"))) void copy_unchecked(void *to, const void *from, size_t size)
+{
+	typedef uint64_t loose_word __attribute__((aligned(1), may_alias));
+	size_t done = 0;
+
+	/* Volatile, or the compiler would turn the loops back into memcpy(). */
+	for (; done + sizeof(loose_word) <= size; done += sizeof(loose_word))
+		*(loose_word *)((char *)to + done) =
+			*(const volatile loose_word *)((const char *)from + done);
+	for (; done < size; done++)
+		((char *)to)[done] = ((const volatile char *)from)[done];
+}
+
+/*
+ * The kernel reads the signal set before it looks at the operation, so a bad operation changes
+ * nothing and tells EFAULT from EINVAL. It is the cheapest such call, and one that seccomp filters
+ * must allow.
+ */
+static bool is_readable(uintptr_t address)
+{
+	return real()->syscall(SYS_rt_sigprocmask, -1, address & ~7UL, NULL, KERNEL_SIGSET_SIZE) <
+		       0 &&
+	       errno == EINVAL;
+}
+
+static size_t readable_length(uintptr_t start, size_t size)
+{
+	size_t length = 0;
+
+	while (length < size && is_readable(start + length))
+		length += PAGE - (start + length) % PAGE;
+	return MIN(length, size);
+}
+
+static void extend_known_stack(uintptr_t frame)
+{
+	if (!stack.top) {
+		/* glibc keeps any other thread's descriptor at the top of its stack. */
+		uintptr_t main_top = (uintptr_t)__libc_stack_end;
+		uintptr_t top =
+			main_top - frame < STACK_REACH ? main_top : (uintptr_t)pthread_self();
+
+		if (top - frame >= STACK_REACH)
+			return;
+		stack.low = top;
+		atomic_signal_fence(memory_order_release);
+		stack.top = top;
+	}
+	while (frame < stack.low && stack.top - frame < STACK_REACH && !stack.ends_at_low) {
+		uintptr_t page = (stack.low - 1) & ~(PAGE - 1);
+
+		if (is_readable(page))
+			stack.low = page;
+		else
+			stack.ends_at_low = true;
+	}
+}
+
+/* The frames of our callers stay in place until we return, so they need no probe. */
+static bool is_in_live_frames(uintptr_t start, size_t size)
+{
+	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+
+	if (start < frame)
+		return false;
+	if (frame < stack.low || !stack.top)
+		extend_known_stack(frame);
+	return frame >= stack.low && start < stack.top && size <= stack.top - start;
+}
+
+static bool has_waited_enough(uint64_t *deadline_ns)
+{
+	uint64_t now_ns = boottime_ns();
+
+	if (!*deadline_ns)
+		*deadline_ns = now_ns + CLAIM_PATIENCE_NS;
+	sched_yield();
+	return now_ns > *deadline_ns;
+}
+
+static struct claim *stake(uint64_t token, enum purpose purpose, uintptr_t start, size_t size)
+{
+	uint64_t deadline_ns = 0;
+
+	do {
+		for (unsigned int i = 0; i < CLAIMS; i++) {
+			struct claim *claim = &claims[((token >> 32) + i) % CLAIMS];
+			uintptr_t end = start + MIN(size, UINTPTR_MAX - PAGE - start);
+
+			if (!try_lock(&claim->owner, token))
+				continue;
+			/* Memory is removed in whole pages. */
+			atomic_store_explicit(&claim->start, start & ~(PAGE - 1),
+					      memory_order_relaxed);
+			atomic_store_explicit(&claim->end, end, memory_order_relaxed);
+			claim->purpose = purpose;
+			return claim;
+		}
+	} while (!has_waited_enough(&deadline_ns));
+	return NULL;
+}
+
+static void abandon(struct claim *claim)
+{
+	atomic_store_explicit(&claim->purpose, UNCLAIMED, memory_order_release);
+	atomic_store_explicit(&claim->owner, 0, memory_order_release);
+}
+
+static bool has_rival(const struct claim *ours, enum purpose rival)
+{
+	for (const struct claim *other = claims; other < claims + CLAIMS; other++)
+		if (other->purpose == rival && other->start < ours->end && ours->start < other->end)
+			return true;
+	return false;
+}
+
+/* A reader gives way to a removal of the same pages, and a removal waits for their readers. */
+static size_t probe_and_copy(const struct caller *caller, void *to, const void *from, size_t size)
+{
+	uint64_t deadline_ns = 0;
+	uint64_t token = owner_token(caller, &deadline_ns);
+	struct claim *claim;
+
+	while ((claim = stake(token, READING, (uintptr_t)from, size))) {
+		if (!removals || !has_rival(claim, REMOVING)) {
+			size = readable_length((uintptr_t)from, size);
+			copy_unchecked(to, from, size);
+			abandon(claim);
+			return size;
+		}
+		abandon(claim);
+		if (has_waited_enough(&deadline_ns))
+			break;
+	}
+	return 0;
+}
+
+size_t peek(const struct caller *caller, void *to, const void *from, size_t size)
+{
+	if (size && !is_in_live_frames((uintptr_t)from, size))
+		return probe_and_copy(caller, to, from, size);
+	copy_unchecked(to, from, size);
+	return size;
+}
+
+enum kfdt_part_state peek_string(const struct caller *caller, char *to, const char *from,
+				 size_t most, size_t *length)
+{
+	/* Short steps, so that little of what follows the string is ever copied. */
+	const size_t step = 256;
+
+	for (*length = 0; *length < most;) {
+		uintptr_t next = (uintptr_t)from + *length;
+		size_t size = MIN(step - next % step, most - *length);
+		size_t end = *length + size;
+
+		if (peek(caller, to + *length, (const void *)next, size) < size)
+			return KFDT_UNREADABLE;
+		*length += strnlen(to + *length, size);
+		if (*length < end)
+			return KFDT_WHOLE;
+	}
+	return KFDT_CUT;
+}
+
+void removal_begin(struct removal *removal, const struct caller *caller, const void *start,
+		   size_t size)
+{
+	uint64_t deadline_ns = 0;
+
+	removal->claim = NULL;
+	if (!caller->session)
+		return;
+	if ((uintptr_t)start < stack.top && (uintptr_t)start + size > stack.low)
+		stack.low = stack.top;
+
+	removal->claim = stake(owner_token(caller, removal), REMOVING, (uintptr_t)start, size);
+	if (!removal->claim)
+		return;
+	removals++;
+	while (has_rival(removal->claim, READING) && !has_waited_enough(&deadline_ns))
+		;
+}
+
+void removal_end(struct removal *removal)
+{
+	if (!removal->claim)
+		return;
+	abandon(removal->claim);
+	removals--;
+}
+
+void peek_after_fork(void)
+{
+	for (struct claim *claim = claims; claim < claims + CLAIMS; claim++)
+		abandon(claim);
+	removals = 0;
+}

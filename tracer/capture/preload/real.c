@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/preload/real.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+struct real_functions real_functions;
+atomic_bool real_functions_found;
+
+void find_real_functions(void)
+{
+	int saved_errno = errno;
+
+#define FIND(name) real_functions.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
+	REAL_FUNCTIONS(FIND)
+	atomic_store_explicit(&real_functions_found, true, memory_order_release);
+	errno = saved_errno;
+}

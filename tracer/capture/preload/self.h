@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/* Which process and thread this is, and its link to the collector. */
+#ifndef PRELOAD_SELF_H
+#define PRELOAD_SELF_H
+
+#include "capture/session.h"
+
+/* The general TLS model can call malloc(), which a signal handler must not. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* The kernel zeroes this in a child, however it was forked. */
+struct process_state {
+	_Atomic uint32_t pid;
+	bool foreign;
+	atomic_bool uses_device;
+	atomic_bool maps_device;
+	atomic_bool made_raw_call;
+};
+
+struct caller {
+	struct session *session; /* NULL when nothing is being recorded */
+	struct process_state *process;
+	uint32_t pid;
+	uint32_t tid;
+};
+
+/* Makes no system call after a thread's first. */
+struct caller self(void);
+/* The same, but right in a vfork child too, which runs in its parent's memory. */
+struct caller self_checked(void);
+/* The same, but never attaches: for hooks that an allocator calls while libc is starting. */
+struct caller self_if_attached(void);
+
+static inline bool is_vfork_child(const struct caller *caller)
+{
+	return caller->session && caller->pid != caller->process->pid;
+}
+
+/* Tells this thread's use of a lock, at this place on its stack, from every other live one. */
+static inline uint64_t owner_token(const struct caller *caller, const void *on_stack)
+{
+	uint32_t thread = caller->tid | (caller->process->foreign ? FOREIGN_THREAD : 0);
+
+	return (uint64_t)thread << 32 | (uint32_t)(uintptr_t)on_stack;
+}
+
+/*
+ * Takes a lock without waiting. Finding our own token there means that a signal handler jumped out
+ * of an earlier call that held it.
+ */
+static inline bool try_lock(_Atomic uint64_t *owner, uint64_t token)
+{
+	uint64_t found = 0;
+
+	return atomic_compare_exchange_strong(owner, &found, token) || found == token;
+}
+
+/* Announces a forked child. Its first hook does so too, if no fork handler ran. */
+void self_after_fork(void);
+
+/* Lets the collector read this process's libraries and variables. */
+void self_be_inspected(const struct caller *caller);
+
+#endif

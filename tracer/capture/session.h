@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The memory that the hooks and the collector share. It is a System V segment, which takes no
+ * file descriptor, no room in /dev/shm, and vanishes with its last user.
+ *
+ * A writer takes any free lane for the length of one record, so threads need no set-up, a signal
+ * handler can write while its thread does, and a writer that dies holds up nobody else.
+ */
+#ifndef CAPTURE_SESSION_H
+#define CAPTURE_SESSION_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include <kfdtrace/marker.h>
+#include <kfdtrace/record.h>
+
+/* Holds the segment's id. */
+#define SESSION_VARIABLE KFDTRACE_MARKER_VARIABLE
+#define SESSION_MAGIC 0x316e6f6973736573ULL
+
+#define SESSION_LANES 128U
+#define LANE_SIZE (256U * 1024U)
+/* The most that a record keeps of all its nested buffers, or of its text. */
+#define SESSION_PAYLOAD_MAX (64U * 1024U)
+
+/* In a lane, each record follows a 64-bit key that orders it. This key means "go to the start". */
+#define LANE_WRAP UINT64_MAX
+
+/* Set in the thread id of an owner that the collector cannot name, in another pid namespace. */
+#define FOREIGN_THREAD (1U << 31)
+
+enum session_type {
+	SESSION_EXEC = KFDT_FIRST_PRIVATE, /* value: the pid about to run it; text: the program */
+	SESSION_SPAWNED,                   /* the same, once posix_spawn() has started it */
+	SESSION_EXEC_FAILED,
+	SESSION_EXITING,        /* value: the status given to exit() */
+	SESSION_INSPECT,        /* the sender waits to be looked at; text: ROCm's variables */
+	SESSION_RAW_CALL,       /* it reached the device through syscall() */
+	SESSION_UNTRACED_SHELL, /* it called system() or popen() with a cleared environment */
+};
+
+/* On any record, until the collector takes it off: the sender is in another pid namespace. */
+#define SESSION_FOREIGN (1U << 15)
+
+struct lane {
+	alignas(64) _Atomic uint64_t owner; /* thread id << 32 | where on its stack; 0 when free */
+	_Atomic uint64_t head;
+	_Atomic uint64_t last_key;
+	alignas(64) _Atomic uint64_t tail; /* moves once the collector has dealt with a record */
+};
+
+struct session {
+	uint64_t magic;
+	uint64_t pid_namespace;
+	uint64_t stderr_device, stderr_inode;
+	bool drop_when_full;
+	bool synchronous;
+	/* The collector's id, as a robust futex: the kernel marks it if the collector dies. */
+	_Atomic uint32_t collector;
+	atomic_bool death_reported;
+
+	alignas(64) _Atomic uint32_t doorbell; /* a futex that wakes the collector */
+	_Atomic uint32_t round;                /* a futex that wakes writers, when tails move */
+	_Atomic uint64_t lost;
+
+	struct lane lanes[SESSION_LANES];
+	alignas(4096) uint8_t data[SESSION_LANES][LANE_SIZE];
+};
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Each command takes the arguments from its own name on, and returns the exit status. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+enum exit_status {
+	STATUS_OK = 0,
+	STATUS_FINDING = 1,
+	STATUS_TROUBLE = 2,
+	/* For the commands that otherwise give another program's status. */
+	STATUS_OWN_FAILURE = 125,
+	STATUS_CANNOT_EXECUTE = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNALLED = 128,
+};
+
+int command_decode(int argc, char **argv);
+int command_record(int argc, char **argv);
+int command_run(int argc, char **argv);
+int command_show(int argc, char **argv);
+int command_virtual(int argc, char **argv);
+
+#endif

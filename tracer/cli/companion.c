@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/companion.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/words.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+#define OWN_PROGRAM "/proc/self/exe"
+
+static char *own_path(void)
+{
+	char *path = realpath(OWN_PROGRAM, NULL);
+
+	/* Then the message about the companion names the link that is missing. */
+	return path ? path : xasprintf(OWN_PROGRAM);
+}
+
+char *companion_path(const char *name)
+{
+	char *self = own_path();
+	char *path = xasprintf("%.*s%s", (int)(basename(self) - self), self, name);
+
+	free(self);
+	return path;
+}
+
+void exec_virtual(char *const *arguments)
+{
+	char *program = companion_path(VIRTUAL_PROGRAM);
+	struct words argv = { 0 };
+
+	words_add(&argv, program);
+	words_add_all(&argv, arguments);
+	execv(program, argv.list);
+	message("cannot run %s: %s", program, strerror(errno));
+	words_free(&argv);
+	free(program);
+}
+
+void restart_on_virtual_gpu(char *const *argv, const char *transport)
+{
+	struct words arguments = { 0 };
+	char *self = own_path();
+
+	if (transport) {
+		words_add(&arguments, "--transport");
+		words_add(&arguments, transport);
+	}
+	words_add(&arguments, "--");
+	words_add(&arguments, self);
+	words_add_all(&arguments, argv);
+	exec_virtual(arguments.list);
+	words_free(&arguments);
+	free(self);
+}

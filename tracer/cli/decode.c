@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "output/request.h"
+#include "util/message.h"
+
+static const char help[] =
+	"Usage: kfdtrace decode REQUEST\n"
+	"Name a KFD or amdgpu DRM request, and list the fields of its struct.\n\n"
+	"REQUEST is an ioctl number in hex (0xc0284b16, c0284b16) or decimal (3223866134). The\n"
+	"negative and sign-extended forms that debuggers print are taken too, and so is KFD's\n"
+	"request number alone (0x16), as the kernel logs it.\n";
+
+static bool parse_request(const char *text, uint32_t *request)
+{
+	const char *digits = text + (*text == '-');
+	bool is_hex = strpbrk(digits, "xXabcdefABCDEF");
+	unsigned long long value;
+	char *end;
+
+	errno = 0;
+	value = strtoull(text, &end, is_hex ? 16 : 10);
+	*request = value;
+	if (!isxdigit((unsigned char)*digits) || *end) {
+		message("'%s' is not a number in hex or decimal", text);
+		return false;
+	}
+	if (errno || (value != *request && (long long)value != (int32_t)value)) {
+		message("%s does not fit the 32 bits of a request", text);
+		return false;
+	}
+	return true;
+}
+
+int command_decode(int argc, char **argv)
+{
+	struct text text = { 0 };
+	uint32_t request;
+
+	/* Not getopt, which would take a negative number for options. */
+	if (argc > 1 && (strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "--help") == 0))
+		return print_help(help);
+	optind = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
+	if (!expect_one_operand(argc, argv, "REQUEST") || !parse_request(argv[optind], &request))
+		return STATUS_TROUBLE;
+
+	text_add_request(&text, request);
+	fputs(text_string(&text), stdout);
+	text_free(&text);
+	return results_close(stdout) ? STATUS_OK : STATUS_TROUBLE;
+}

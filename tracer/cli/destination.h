@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Takes a recording to its file: as it comes, or by way of the flight recorder. */
+#ifndef CLI_DESTINATION_H
+#define CLI_DESTINATION_H
+
+#include "cli/record_options.h"
+#include "trace/record.h"
+
+/* Returns NULL after saying why. */
+struct destination *destination_new(const struct record_options *options, const char *name);
+/* The command is running, so the trace takes its name. */
+void destination_open(struct destination *destination);
+/* Returns whether all that was asked for is in the file. */
+bool destination_free(struct destination *destination);
+
+void destination_put(struct destination *destination, const struct kfdt_record *record);
+/* Call between batches of records. */
+void destination_flush(struct destination *destination);
+/* Writes what the flight recorder holds, while recording goes on. */
+void destination_snapshot(struct destination *destination);
+
+#endif

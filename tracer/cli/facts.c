@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/facts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "abi/kfd.h"
+#include "abi/rocm.h"
+#include "host/host.h"
+#include "model/event.h"
+#include "trace/format.h"
+#include "util/clock.h"
+
+/* Even if every byte has to be escaped, this much of a command line fits in a record. */
+#define COMMAND_BYTES_MAX (64U << 10)
+
+static json_object *new_fact(const char *key, json_object *value)
+{
+	json_object *fact = json_object_new_object();
+
+	json_object_object_add(fact, key, value);
+	return fact;
+}
+
+/* Takes @fragment, and passes it on if any of it is new. */
+static void tell(struct facts *facts, json_object *fragment, uint64_t time_ns)
+{
+	if (header_merge(facts->known, fragment))
+		header_put(&facts->sink, fragment, time_ns);
+	json_object_put(fragment);
+}
+
+static void add_command(json_object *header, char *const *argv)
+{
+	json_object *command = json_object_new_array();
+	size_t room = COMMAND_BYTES_MAX;
+
+	json_object_object_add(header, "command", command);
+	for (; *argv; argv++) {
+		size_t length = strlen(*argv);
+
+		json_object_array_add(command, json_new_text(*argv, MIN(length, room)));
+		if (length >= room) {
+			json_object_object_add(header, "command_cut",
+					       json_object_new_boolean(true));
+			break;
+		}
+		room -= length + 1;
+	}
+}
+
+static void add_variable(json_object *fragment, const char *entry)
+{
+	const char *equals = strchrnul(entry, '=');
+	json_object *name = json_new_text(entry, equals - entry);
+
+	if (strcmp(json_object_get_string(name), VIRTUAL_GPU_VARIABLE) == 0 && equals[0] &&
+	    equals[1])
+		json_object_object_add(fragment, "virtual", json_object_new_boolean(true));
+	else if (rocm_owns_variable(entry) && *equals)
+		json_object_object_add(json_member(fragment, "environment"),
+				       json_object_get_string(name), json_new_string(equals + 1));
+	json_object_put(name);
+}
+
+static json_object *wall_clock_time(void)
+{
+	time_t now = time(NULL);
+	char text[32];
+	struct tm utc;
+
+	strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&now, &utc));
+	return json_object_new_string(text);
+}
+
+void facts_gather(struct facts *facts, char *const *argv, const char *title)
+{
+	json_object *header = new_fact("kfdtrace", json_new_string(KFDTRACE_VERSION));
+
+	json_object_object_add(header, "format_version", json_object_new_int(KFDT_FORMAT_VERSION));
+	json_object_object_add(header, "backend", json_new_string("preload"));
+	add_command(header, argv);
+	json_object_object_add(header, "title", json_new_string(title));
+	host_describe(header);
+	json_object_object_add(header, "kfd_version", NULL);
+	json_object_object_add(header, "libraries", json_object_new_array());
+	json_object_object_add(header, "environment", json_object_new_object());
+	for (char **entry = environ; *entry; entry++)
+		add_variable(header, *entry);
+
+	facts->start_ns = boottime_ns();
+	json_object_object_add(header, "started", wall_clock_time());
+	json_object_object_add(header, "start_boottime_ns",
+			       json_object_new_uint64(facts->start_ns));
+	facts->known = header;
+}
+
+void facts_start(struct facts *facts)
+{
+	header_put(&facts->sink, facts->known, facts->start_ns);
+}
+
+void facts_free(struct facts *facts)
+{
+	json_object_put(facts->known);
+}
+
+void facts_inspect(struct facts *facts, const struct kfdt_note *note)
+{
+	json_object *fragment = new_fact("environment", json_object_new_object());
+	struct abi_bytes list = record_text(&note->head), item;
+
+	while (text_list_next(&list, &item)) {
+		char *entry = xstrndup((const char *)item.data, item.size);
+
+		add_variable(fragment, entry);
+		free(entry);
+	}
+	if (note->value)
+		json_object_object_add(fragment, "libraries", host_rocm_libraries(note->value));
+	tell(facts, fragment, note->head.time_ns);
+}
+
+void facts_observe(struct facts *facts, const struct kfdt_call *exit)
+{
+	const struct abi_request *request;
+	struct abi_bytes args;
+	char version[32];
+
+	if (_IOC_NR(exit->request) != KFD_GET_VERSION || exit->device != KFDT_KFD || exit->error ||
+	    json_member(facts->known, "kfd_version"))
+		return;
+	request = call_request(exit);
+	args = record_args(&exit->head);
+	if (exit->syscall != KFDT_IOCTL || args.size < request->size || !(exit->request & IOC_OUT))
+		return;
+	snprintf(version, sizeof(version), "%" PRIu64 ".%" PRIu64,
+		 struct_member(request->fields, args, "major_version", NULL),
+		 struct_member(request->fields, args, "minor_version", NULL));
+	tell(facts, new_fact("kfd_version", json_new_string(version)), exit->head.time_ns);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/input.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "trace/reader.h"
+#include "util/message.h"
+
+#define DAMAGE_MESSAGES_MAX 10
+
+struct reading {
+	struct input *input;
+	const struct record_sink *sink;
+};
+
+static void pass_on(void *context, const struct kfdt_record *record)
+{
+	const struct reading *reading = context;
+	struct input *input = reading->input;
+
+	if (record->type == KFDT_DAMAGE && input->damaged_places++ < DAMAGE_MESSAGES_MAX) {
+		text_append(&input->damage, record_text(record).data, record_text(record).size);
+		text_add(&input->damage, "\n");
+	}
+	sink_put(reading->sink, record);
+}
+
+bool input_read(struct input *input, const char *path, const struct record_sink *sink)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	struct reading reading = { input, sink };
+	FILE *file = is_stdin ? stdin : fopen(path, "re");
+	char *refusal;
+
+	*input = (struct input){ .name = is_stdin ? "standard input" : path };
+	if (!file) {
+		message("%s: %s", path, strerror(errno));
+		return false;
+	}
+	refusal = trace_read(file, &(struct record_sink){ pass_on, &reading });
+	if (!is_stdin)
+		fclose(file);
+	if (!refusal)
+		return true;
+	message("%s: %s", input->name, refusal);
+	free(refusal);
+	return false;
+}
+
+bool input_finish(struct input *input)
+{
+	for (const char *line = text_string(&input->damage); *line; line = strchr(line, '\n') + 1)
+		message("%s: %.*s", input->name, (int)strcspn(line, "\n"), line);
+	if (input->damaged_places > DAMAGE_MESSAGES_MAX)
+		message("%s: damaged in %" PRIu64 " more places", input->name,
+			input->damaged_places - DAMAGE_MESSAGES_MAX);
+	text_free(&input->damage);
+	return !input->damaged_places;
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
+#include "output/views.h"
+
+static const char help[] =
+	"Usage: kfdtrace show FILE [OPTION]...\n"
+	"Print the annotated timeline of a trace. With FILE as -, read standard input.\n\n"
+	"  --format text|jsonl  for people (the default), or one JSON object a line\n"
+	"  -v, --verbose        every field of every call, and the whole header\n"
+	"  -h, --help           print this text\n\n"
+	"Exit status: 0, or 2 if the trace is damaged or cannot be read.\n";
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSONL
+};
+
+struct show {
+	unsigned int format;
+	bool verbose;
+	FILE *out;
+	struct timeline *timeline;
+};
+
+/* Output starts with the first record, so that a file that is refused starts no pager. */
+static void put(void *context, const struct kfdt_record *record)
+{
+	struct show *show = context;
+
+	if (!show->timeline) {
+		struct text_options options = { show->verbose, wants_colour(STDOUT_FILENO) };
+
+		show->out = results_open();
+		show->timeline = timeline_new(show->format == FORMAT_JSONL
+						      ? jsonl_view_new(show->out)
+						      : text_view_new(show->out, options));
+	}
+	timeline_put(show->timeline, record);
+}
+
+static int show_file(struct show *show, const char *path)
+{
+	struct input input;
+	bool written;
+
+	if (!input_read(&input, path, &(struct record_sink){ put, show }))
+		return STATUS_TROUBLE;
+	timeline_finish(show->timeline);
+	written = results_close(show->out);
+	return input_finish(&input) && written ? STATUS_OK : STATUS_TROUBLE;
+}
+
+int command_show(int argc, char **argv)
+{
+	static const char *const formats[] = { "text", "jsonl", NULL };
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'f' },
+		{ "verbose", no_argument, NULL, 'v' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct show show = { .format = FORMAT_TEXT };
+
+	for (int option; (option = next_option(argc, argv, "vh", options)) != -1;) {
+		if (option == 'h')
+			return print_help(help);
+		if (option == 'v')
+			show.verbose = true;
+		else if (option != 'f' || !parse_choice("--format", optarg, formats, &show.format))
+			return STATUS_TROUBLE;
+	}
+	if (!expect_one_operand(argc, argv, "FILE"))
+		return STATUS_TROUBLE;
+	return show_file(&show, argv[optind]);
+}

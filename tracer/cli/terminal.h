@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Where results go: colour and paging on a terminal, and plain text anywhere else. */
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+bool wants_colour(int fd);
+
+/* The user's pager if standard output is a terminal; otherwise standard output. */
+FILE *results_open(void);
+/* Waits for the pager. Returns false, after saying why, if any of the results were not written. */
+bool results_close(FILE *results);
+
+#endif

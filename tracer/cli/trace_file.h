@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A trace being written. It has a temporary name until it is put in place, so a command that cannot
+ * be started costs no earlier trace. A function that fails says why.
+ */
+#ifndef CLI_TRACE_FILE_H
+#define CLI_TRACE_FILE_H
+
+#include "trace/writer.h"
+
+struct trace_file {
+	struct trace_writer *writer;
+	const char *name;
+	int fd;
+	char *path, *draft_path; /* both NULL for a pipe or a device */
+	bool failed;
+};
+
+enum predecessor {
+	KEEP_AS_OLD,
+	KEEP_NUMBERED,
+	DISCARD,
+};
+
+bool trace_file_create(struct trace_file *file, const char *name);
+/* With @durably, the name too survives a crash of the kernel. */
+void trace_file_put_in_place(struct trace_file *file, enum predecessor predecessor, bool durably);
+/* Returns whether everything so far was written. */
+bool trace_file_check(struct trace_file *file);
+/* The same, and removes a file that was never put in place. */
+bool trace_file_close(struct trace_file *file);
+
+/* A record_sink. */
+void trace_file_put(void *file, const struct kfdt_record *record);
+
+#endif

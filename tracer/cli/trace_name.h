@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* The pattern that -o takes: %h is the host, %p the command's pid, %r its rank, and %% itself. */
+#ifndef CLI_TRACE_NAME_H
+#define CLI_TRACE_NAME_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Says why, if it is not. */
+bool trace_name_is_valid(const char *pattern);
+/* The caller frees it. */
+char *trace_name_expand(const char *pattern, pid_t pid);
+
+#endif

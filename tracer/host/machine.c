@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: MIT */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "abi/rocm.h"
+#include "host/host.h"
+#include "host/sysfs.h"
+#include "util/alloc.h"
+
+#define AMDGPU_MODULE "/sys/module/amdgpu"
+#define KFD_TOPOLOGY "/sys/devices/virtual/kfd/kfd/topology"
+#define AMD_GRAPHICS_VENDOR 0x1002
+#define PCI_CLASS_DISPLAY 0x03
+#define PCI_CLASS_ACCELERATOR 0x12
+
+static uint64_t read_number(const char *directory, const char *name, int base)
+{
+	json_object *line = sysfs_line(directory, name);
+	uint64_t number = line ? strtoull(json_object_get_string(line), NULL, base) : 0;
+
+	json_object_put(line);
+	return number;
+}
+
+static void add_properties(void *list, const char *path)
+{
+	json_object_array_add(list, sysfs_properties(path, "properties"));
+}
+
+static json_object *list_properties(const char *node, const char *name)
+{
+	json_object *list = json_object_new_array();
+
+	sysfs_each(node, name, add_properties, list);
+	return list;
+}
+
+static void add_firmware_version(void *firmware, const char *path)
+{
+	const char *name = basename(path);
+	char *directory = xstrndup(path, name - path);
+
+	json_object_object_add(firmware, name, sysfs_line(directory, name));
+	free(directory);
+}
+
+static json_object *firmware_of(json_object *properties)
+{
+	int minor = json_object_get_int(json_member(properties, "drm_render_minor"));
+	char *device = xasprintf("/sys/dev/char/226:%d/device", minor);
+	json_object *firmware = json_object_new_object();
+
+	json_object_object_add(firmware, "vbios_version", sysfs_line(device, "vbios_version"));
+	sysfs_each(device, "fw_version", add_firmware_version, firmware);
+	free(device);
+	return firmware;
+}
+
+static void add_node(void *nodes, const char *path)
+{
+	json_object *node = json_object_new_object();
+	json_object *properties = sysfs_properties(path, "properties");
+	uint64_t gpu_id = read_number(path, "gpu_id", 10);
+
+	/* A serial number, and traces get attached to public bug reports. */
+	if (properties)
+		json_object_object_del(properties, "unique_id");
+	json_object_object_add(node, "node",
+			       json_object_new_int64(strtol(basename(path), NULL, 10)));
+	json_object_object_add(node, "gpu_id", json_object_new_uint64(gpu_id));
+	json_object_object_add(node, "name", sysfs_line(path, "name"));
+	json_object_object_add(node, "properties", properties);
+	json_object_object_add(node, "mem_banks", list_properties(path, "mem_banks"));
+	json_object_object_add(node, "io_links", list_properties(path, "io_links"));
+	if (gpu_id)
+		json_object_object_add(node, "firmware", firmware_of(properties));
+	json_object_array_add(nodes, node);
+}
+
+static json_object *topology(void)
+{
+	json_object *nodes = json_object_new_array();
+
+	sysfs_each(KFD_TOPOLOGY, "nodes", add_node, nodes);
+	return nodes;
+}
+
+static json_object *module_build_id(void)
+{
+	FILE *file = fopen(AMDGPU_MODULE "/notes/.note.gnu.build-id", "re");
+	uint32_t notes[64];
+	size_t size;
+
+	if (!file)
+		return NULL;
+	size = fread(notes, 1, sizeof(notes), file);
+	fclose(file);
+	return host_build_id(notes, size);
+}
+
+void host_describe(json_object *header)
+{
+	json_object *kernel = json_object_new_object();
+	json_object *amdgpu = json_object_new_object();
+	struct utsname system;
+
+	uname(&system);
+	json_object_object_add(kernel, "release", json_new_string(system.release));
+	json_object_object_add(kernel, "version", json_new_string(system.version));
+	json_object_object_add(kernel, "machine", json_new_string(system.machine));
+	json_object_object_add(kernel, "page_size", json_object_new_int(getpagesize()));
+
+	/* Only AMD's out-of-tree module has a version. */
+	json_object_object_add(amdgpu, "version", sysfs_line(AMDGPU_MODULE, "version"));
+	json_object_object_add(amdgpu, "srcversion", sysfs_line(AMDGPU_MODULE, "srcversion"));
+	json_object_object_add(amdgpu, "build_id", module_build_id());
+
+	json_object_object_add(header, "virtual", json_object_new_boolean(host_is_virtual()));
+	json_object_object_add(header, "kernel", kernel);
+	json_object_object_add(header, "amdgpu", amdgpu);
+	json_object_object_add(header, "topology", topology());
+}
+
+bool host_is_virtual(void)
+{
+	const char *value = getenv(VIRTUAL_GPU_VARIABLE);
+
+	return value && *value;
+}
+
+static void note_amd_gpu(void *context, const char *path)
+{
+	uint64_t class = read_number(path, "class", 16) >> 16;
+	char **address = context;
+
+	if (!*address && read_number(path, "vendor", 16) == AMD_GRAPHICS_VENDOR &&
+	    (class == PCI_CLASS_DISPLAY || class == PCI_CLASS_ACCELERATOR))
+		*address = xasprintf("%s", basename(path));
+}
+
+char *host_find_amd_gpu(void)
+{
+	char *address = NULL;
+
+	sysfs_each("/sys/bus/pci", "devices", note_amd_gpu, &address);
+	return address;
+}

@@ -1,0 +1,6 @@
+host_sources = files(
+  'libraries.c',
+  'machine.c',
+  'sysfs.c',
+  'threads.c',
+)

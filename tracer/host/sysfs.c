@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+#include "host/sysfs.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+static FILE *open_in(const char *directory, const char *name)
+{
+	char *path = xasprintf("%s/%s", directory, name);
+	FILE *file = fopen(path, "re");
+
+	free(path);
+	return file;
+}
+
+json_object *sysfs_line(const char *directory, const char *name)
+{
+	FILE *file = open_in(directory, name);
+	json_object *value = NULL;
+	char line[256];
+
+	if (!file)
+		return NULL;
+	if (fgets(line, sizeof(line), file))
+		value = json_new_text(line, strcspn(line, "\n"));
+	fclose(file);
+	return value;
+}
+
+json_object *sysfs_properties(const char *directory, const char *name)
+{
+	FILE *file = open_in(directory, name);
+	json_object *properties = NULL;
+	char line[256];
+
+	if (!file)
+		return NULL;
+	while (fgets(line, sizeof(line), file)) {
+		char *value = strchr(line, ' ');
+
+		if (!value)
+			continue;
+		*value++ = '\0';
+		if (!properties)
+			properties = json_object_new_object();
+		json_object_object_add(properties, line,
+				       json_object_new_uint64(strtoull(value, NULL, 10)));
+	}
+	fclose(file);
+	return properties;
+}
+
+static int by_version(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Not scandir() or glob(), which open the directory where a preloaded device cannot redirect it. */
+void sysfs_each(const char *directory, const char *name,
+		void (*visit)(void *context, const char *path), void *context)
+{
+	char *parent = xasprintf("%s/%s", directory, name);
+	DIR *listing = opendir(parent);
+	char **paths = NULL;
+	size_t count = 0;
+
+	for (struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (entry->d_name[0] == '.')
+			continue;
+		paths = xreallocarray(paths, count + 1, sizeof(*paths));
+		paths[count++] = xasprintf("%s/%s", parent, entry->d_name);
+	}
+	if (listing)
+		closedir(listing);
+	if (paths)
+		qsort(paths, count, sizeof(*paths), by_version);
+	for (size_t i = 0; i < count; i++) {
+		visit(context, paths[i]);
+		free(paths[i]);
+	}
+	free(paths);
+	free(parent);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/host.h"
+#include "host/sysfs.h"
+#include "util/alloc.h"
+
+struct walk {
+	pid_t pid;
+	void (*visit)(void *context, pid_t pid, pid_t tid, const char *state);
+	void *context;
+};
+
+static const char *state_name(json_object *stat)
+{
+	/* The state follows the thread's name, which can hold anything. */
+	const char *name_end = stat ? strrchr(json_object_get_string(stat), ')') : NULL;
+
+	switch (name_end && name_end[1] ? name_end[2] : 0) {
+	case 'R':
+		return "running";
+	case 'S':
+		return "sleeping";
+	case 'D':
+		return "in uninterruptible sleep";
+	case 'T':
+	case 't':
+		return "stopped";
+	default:
+		return "exiting";
+	}
+}
+
+static void visit_thread(void *context, const char *path)
+{
+	json_object *stat = sysfs_line(path, "stat"), *channel = sysfs_line(path, "wchan");
+	const char *function = channel ? json_object_get_string(channel) : "0";
+	bool named = strcmp(function, "0") != 0;
+	char *state =
+		xasprintf("%s%s%s", state_name(stat), named ? " at " : "", named ? function : "");
+	const struct walk *walk = context;
+
+	walk->visit(walk->context, walk->pid, (pid_t)strtol(basename(path), NULL, 10), state);
+	free(state);
+	json_object_put(channel);
+	json_object_put(stat);
+}
+
+void host_each_thread(pid_t pid,
+		      void (*visit)(void *context, pid_t pid, pid_t tid, const char *state),
+		      void *context)
+{
+	struct walk walk = { pid, visit, context };
+	char *process = xasprintf("/proc/%d", pid);
+
+	sysfs_each(process, "task", visit_thread, &walk);
+	free(process);
+}

@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/effects.h"
+
+#include "abi/kfd.h"
+
+const char *queue_role_field(enum role role)
+{
+	static const char *const fields[QUEUE_ROLES] = {
+		[ROLE_RING] = "ring_base_address",
+		[ROLE_READ_POINTER] = "read_pointer_address",
+		[ROLE_WRITE_POINTER] = "write_pointer_address",
+		[ROLE_EOP] = "eop_buffer_address",
+		[ROLE_SAVE_AREA] = "ctx_save_restore_address",
+	};
+
+	return fields[role];
+}
+
+bool request_creates(unsigned int number)
+{
+	return number == KFD_ALLOC_MEMORY_OF_GPU || number == KFD_IMPORT_DMABUF ||
+	       number == KFD_IPC_IMPORT_HANDLE || number == KFD_CREATE_QUEUE ||
+	       number == KFD_CREATE_EVENT;
+}
+
+bool request_releases(unsigned int number)
+{
+	return number == KFD_FREE_MEMORY_OF_GPU || number == KFD_DESTROY_QUEUE ||
+	       number == KFD_DESTROY_EVENT;
+}
+
+static struct object_store *store_of(const struct event *event)
+{
+	return &event->process->objects;
+}
+
+static struct object *find(const struct event *event, enum object_kind kind, uint64_t id)
+{
+	return store_find(store_of(event), (struct object_key){ id, kind, event->context });
+}
+
+static struct object *if_live(struct object *object)
+{
+	return object && !object->released ? object : NULL;
+}
+
+static struct object *create(struct model *model, const struct event *event, struct object_key key)
+{
+	return store_create(store_of(event), key, ++model->totals.objects[key.kind]);
+}
+
+/* Finds the id in a request's own struct, which is what the request is about. */
+static bool subject_key(const struct event *event, struct object_key *key)
+{
+	for (const struct abi_field *field = event->request->fields; field->name; field++) {
+		if (field->kind == ABI_BUFFER_HANDLE)
+			key->kind = OBJECT_BUFFER;
+		else if (field->kind == ABI_QUEUE_ID)
+			key->kind = OBJECT_QUEUE;
+		else if (field->kind == ABI_EVENT_ID)
+			key->kind = OBJECT_EVENT;
+		else
+			continue;
+		key->id = (field->flow == ABI_OUT ? event_out : event_in)(event, field->name);
+		key->context = event->context;
+		return field->offset < MAX(event->in.size, event->out.size);
+	}
+	return false;
+}
+
+static void make_room_for_related(struct event *event, size_t count)
+{
+	event->related = xzalloc(count * sizeof(struct object *));
+	event->related_count = count;
+}
+
+static void relate_address(struct event *event, size_t index, const char *field)
+{
+	uint64_t address = event_in(event, field);
+
+	if (address)
+		event->related[index] =
+			object_get(if_live(store_find_address(store_of(event), address)));
+}
+
+static uint64_t waited_id(const struct nested_array *events, size_t index)
+{
+	return struct_member(events->element->members, array_item(events, index), "event_id", NULL);
+}
+
+static void find_related(struct event *event, unsigned int request)
+{
+	const struct device_fd *render_node;
+	struct nested_array events;
+
+	switch (request) {
+	case KFD_CREATE_QUEUE:
+		make_room_for_related(event, QUEUE_ROLES);
+		for (enum role role = 0; role < QUEUE_ROLES; role++)
+			relate_address(event, role, queue_role_field(role));
+		break;
+	case KFD_UPDATE_QUEUE:
+		make_room_for_related(event, 1);
+		relate_address(event, ROLE_RING, queue_role_field(ROLE_RING));
+		break;
+	case KFD_SET_TRAP_HANDLER:
+		make_room_for_related(event, 1);
+		relate_address(event, 0, "tba_addr");
+		break;
+	case KFD_CREATE_EVENT:
+		make_room_for_related(event, 1);
+		if (event->entry && event_in(event, "event_page_offset"))
+			event->related[0] = object_get(if_live(
+				find(event, OBJECT_BUFFER, event_in(event, "event_page_offset"))));
+		break;
+	case KFD_WAIT_EVENTS:
+		events = event_array(event, event->first);
+		make_room_for_related(event, events.count);
+		for (size_t i = 0; i < events.count; i++)
+			event->related[i] = object_get(
+				if_live(find(event, OBJECT_EVENT, waited_id(&events, i))));
+		break;
+	case KFD_ACQUIRE_VM:
+		render_node = process_find_fd(event->process, event_in(event, "drm_fd"));
+		event->render_minor = render_node ? render_node->minor : 0;
+		break;
+	default:
+		break;
+	}
+}
+
+/* ROCr maps a buffer at its GPU address, but a program need not. */
+static struct object *mapped_buffer(const struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+	struct object *buffer = NULL;
+
+	if (call->syscall == KFDT_MMAP && call->fd >= 0)
+		buffer = if_live(store_find_mmap_offset(store_of(event), call->minor,
+							event_in(event, "offset")));
+	if (!buffer && event_in(event, "addr"))
+		buffer = store_find_address(store_of(event), event_in(event, "addr"));
+	return call->fd >= 0 ? if_live(buffer) : buffer;
+}
+
+void effects_at_entry(struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+	const struct device_fd *fd = process_find_fd(event->process, call->fd);
+	unsigned int request = event_kfd_request(event);
+	struct object_key key;
+
+	event->context = fd ? fd->context : 0;
+	if (call->syscall == KFDT_CLOSE)
+		process_close_fd(event->process, call->fd);
+	if (!event_has_args(event))
+		return;
+	if (call->syscall == KFDT_MMAP || call->syscall == KFDT_MUNMAP)
+		event->subject = object_get(mapped_buffer(event));
+	if (request && !request_creates(request) && subject_key(event, &key))
+		event->subject = object_get(store_find(store_of(event), key));
+	event->subject_was_released = event->subject && event->subject->released;
+	find_related(event, request);
+}
+
+static void describe_buffer(struct model *model, struct event *event, unsigned int request)
+{
+	struct object *buffer = event->subject;
+	const struct gpu *gpu = gpus_find(&model->gpus, buffer->gpu_id);
+	bool allocated = request == KFD_ALLOC_MEMORY_OF_GPU;
+
+	if (event_in(event, "va_addr"))
+		store_place(store_of(event), buffer, event_in(event, "va_addr"),
+			    allocated ? event_in(event, "size") : 1);
+	if (!allocated)
+		return;
+	buffer->type = event_in(event, "flags");
+	if (buffer->type & KFD_MEMORY_DOORBELL)
+		object_add_role(buffer, ROLE_DOORBELL, 0);
+	if (buffer->type & KFD_MEMORY_MMIO_REMAP) {
+		object_add_role(buffer, ROLE_MMIO, 0);
+		store_set_mmap_offset(store_of(event), buffer, 0, event_out(event, "mmap_offset"));
+	} else if (buffer->type & (KFD_MEMORY_VRAM | KFD_MEMORY_GTT) && gpu) {
+		store_set_mmap_offset(store_of(event), buffer, gpu->render_minor,
+				      event_out(event, "mmap_offset"));
+	}
+}
+
+static void create_subject(struct model *model, struct event *event, unsigned int request,
+			   struct object_key key)
+{
+	struct object *made = create(model, event, key);
+
+	event->subject = object_get(made);
+	if (key.kind == OBJECT_EVENT) {
+		made->type = event_in(event, "event_type");
+		return;
+	}
+	made->gpu_id = event_in(event, "gpu_id");
+	gpus_learn(&model->gpus, made->gpu_id);
+	if (key.kind == OBJECT_QUEUE)
+		made->type = event_in(event, "queue_type");
+	else
+		describe_buffer(model, event, request);
+}
+
+/* The driver accepted an id that we have not seen made, or have seen released. */
+static struct object *adopt(struct model *model, const struct event *event, struct object_key key)
+{
+	struct object *object = if_live(store_find(store_of(event), key));
+
+	if (!object) {
+		object = create(model, event, key);
+		object->predates_trace = true;
+	}
+	return object_get(object);
+}
+
+static void give_role(struct event *event, size_t index, enum role role)
+{
+	bool for_queue = role < QUEUE_ROLES;
+
+	if (index < event->related_count && event->related[index] && (event->subject || !for_queue))
+		object_add_role(event->related[index], role,
+				for_queue ? event->subject->number : 0);
+}
+
+static void learn_from_success(struct model *model, struct event *event, unsigned int request)
+{
+	struct nested_array array;
+	struct gpu *gpu;
+
+	switch (request) {
+	case KFD_CREATE_QUEUE:
+	case KFD_UPDATE_QUEUE:
+		for (enum role role = 0; role < QUEUE_ROLES; role++)
+			give_role(event, role, role);
+		break;
+	case KFD_SET_TRAP_HANDLER:
+		give_role(event, 0, ROLE_TRAP_HANDLER);
+		break;
+	case KFD_CREATE_EVENT:
+		give_role(event, 0, ROLE_EVENT_PAGE);
+		break;
+	case KFD_WAIT_EVENTS:
+		array = event_array(event, event->first);
+		for (size_t i = 0; i < event->related_count; i++)
+			if (!event->related[i])
+				event->related[i] =
+					adopt(model, event,
+					      (struct object_key){ waited_id(&array, i),
+								   OBJECT_EVENT, event->context });
+		break;
+	case KFD_GET_PROCESS_APERTURES_NEW:
+		array = event_array(event, event->exit);
+		for (size_t i = 0; i < array.count; i++)
+			gpus_learn(&model->gpus,
+				   struct_member(array.element->members, array_item(&array, i),
+						 "gpu_id", NULL));
+		break;
+	case KFD_ACQUIRE_VM:
+		gpu = gpus_learn(&model->gpus, event_in(event, "gpu_id"));
+		if (gpu && event->render_minor)
+			gpu->render_minor = event->render_minor;
+		break;
+	default:
+		break;
+	}
+}
+
+void effects_at_exit(struct model *model, struct event *event)
+{
+	unsigned int request = event_kfd_request(event);
+	struct object_key key;
+
+	if (!event_succeeded(event))
+		return;
+	process_track_fds(event->process, event_call(event), event->in);
+	if (!request || !event_has_args(event))
+		return;
+
+	if (subject_key(event, &key)) {
+		if (request_creates(request)) {
+			create_subject(model, event, request, key);
+		} else if (!event->subject || event->subject_was_released) {
+			object_put(event->subject);
+			event->subject = adopt(model, event, key);
+			event->subject_was_released = false;
+		}
+		if (request_releases(request))
+			store_release(store_of(event), event->subject);
+	}
+	learn_from_success(model, event, request);
+}

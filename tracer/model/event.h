@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/* What the model makes of records: a call with its two halves and its objects, or a note. */
+#ifndef MODEL_EVENT_H
+#define MODEL_EVENT_H
+
+#include "model/process.h"
+
+enum call_state {
+	CALL_IN_FLIGHT,
+	CALL_RETURNED,
+	CALL_NEVER_RETURNED,
+};
+
+struct event {
+	unsigned int references;
+	struct process *process; /* NULL for a note about the trace as a whole */
+	struct phase *phase;
+	const struct kfdt_record *first; /* the note, or the first half that the trace has */
+
+	/* The rest is for calls. Either half can be missing. */
+	struct kfdt_record *entry, *exit;
+	enum call_state state;
+	const struct abi_request *request; /* NULL if the tables lack it */
+	struct abi_bytes in, out;
+	uint32_t context;
+	uint16_t render_minor; /* of the render node that its arguments name */
+	const char *expected;  /* why its failure is normal, if it is */
+
+	struct object *subject; /* what it makes, releases or acts on */
+	bool subject_was_released;
+	struct object *
+		*related; /* a queue's buffers by role, or a wait's events; any can be NULL */
+	size_t related_count;
+
+	bool outlasted_window;
+	struct event *outer; /* the call that this one interrupted */
+};
+
+struct event *event_new(const struct kfdt_record *record, struct process *process);
+struct event *event_get(struct event *event);
+void event_put(struct event *event);
+void event_set_exit(struct event *event, const struct kfdt_record *exit);
+
+static inline bool event_is_call(const struct event *event)
+{
+	return record_is_call(event->first);
+}
+
+static inline const struct kfdt_call *event_call(const struct event *event)
+{
+	return record_call(event->exit ? event->exit : event->first);
+}
+
+static inline bool event_succeeded(const struct event *event)
+{
+	return event->exit && event_call(event)->result != -1;
+}
+
+static inline bool event_failed(const struct event *event)
+{
+	return event->exit && event_call(event)->result == -1;
+}
+
+/* The number of a KFD request that the tables have; otherwise 0, which no request has. */
+unsigned int event_kfd_request(const struct event *event);
+/* Whether the trace has both times, and so @ns is set. */
+bool event_duration(const struct event *event, uint64_t *ns);
+/* Whether the trace holds all of its argument struct, at one end or the other. */
+bool event_has_args(const struct event *event);
+
+/* A field by the name that the tables give it. Where one half is missing, these use the other. */
+uint64_t event_in(const struct event *event, const char *name);
+uint64_t event_out(const struct event *event, const char *name);
+/* A member of a struct, by a path that ends with NULL. */
+uint64_t struct_member(const struct abi_field *fields, struct abi_bytes bytes, ...)
+	__attribute__((sentinel));
+
+/* The first nested buffer of a request that has only one, as it was in @half. */
+struct nested_array {
+	const struct abi_field *element;
+	struct abi_bytes bytes;
+	size_t count;
+};
+struct nested_array event_array(const struct event *event, const struct kfdt_record *half);
+struct abi_bytes array_item(const struct nested_array *array, size_t index);
+
+#endif

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/expected.h"
+
+#include <errno.h>
+
+#include "abi/kfd.h"
+
+struct normal_failure {
+	enum kfd_request request;
+	int error;
+	const char *reason;
+	/* If set, this field must have this value in these bits. */
+	const char *field;
+	uint64_t mask, value;
+};
+
+static const struct normal_failure normal_failures[] = {
+	{ KFD_OUT_OF_TREE_DBG_TRAP, ENOTTY, "only AMD's out-of-tree driver has it" },
+	/* Older kernels give EINVAL for a request that they lack. */
+	{ KFD_OUT_OF_TREE_DBG_TRAP, EINVAL, "only AMD's out-of-tree driver has it", "op",
+	  UINT32_MAX, KFD_OUT_OF_TREE_RUNTIME_ENABLE },
+	{ KFD_ALLOC_MEMORY_OF_GPU, ENOMEM, "not every GPU has an MMIO page", "flags",
+	  KFD_MEMORY_KINDS, KFD_MEMORY_MMIO_REMAP },
+	{ KFD_SET_XNACK_MODE, EPERM, "this GPU or kernel has no XNACK" },
+	{ KFD_SVM, EPERM, "this kernel was built without SVM" },
+	{ KFD_WAIT_EVENTS, EINTR, "a signal interrupted it" },
+	{ KFD_CRIU_OP, ESRCH, "that process does not use KFD", "op", UINT32_MAX, KFD_CRIU_RESUME },
+};
+
+const char *why_expected(const struct event *event)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(normal_failures); i++) {
+		const struct normal_failure *normal = &normal_failures[i];
+
+		if (event_kfd_request(event) == normal->request &&
+		    event_call(event)->error == normal->error &&
+		    (!normal->field ||
+		     (event_in(event, normal->field) & normal->mask) == normal->value))
+			return normal->reason;
+	}
+	return NULL;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef MODEL_EXPECTED_H
+#define MODEL_EXPECTED_H
+
+#include "model/event.h"
+
+/* For a failed call: why healthy programs get this error too, or NULL if they do not. */
+const char *why_expected(const struct event *event);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/gpu.h"
+
+const struct gpu *gpus_find(const struct gpus *gpus, uint32_t id)
+{
+	for (unsigned int i = 0; i < gpus->count; i++)
+		if (gpus->list[i].id == id)
+			return &gpus->list[i];
+	return NULL;
+}
+
+struct gpu *gpus_learn(struct gpus *gpus, uint32_t id)
+{
+	const struct gpu *known = gpus_find(gpus, id);
+
+	if (known)
+		return &gpus->list[known->number];
+	if (!id || gpus->count == GPUS_MAX)
+		return NULL;
+	gpus->list[gpus->count] = (struct gpu){ .id = id, .number = gpus->count };
+	return &gpus->list[gpus->count++];
+}
+
+void gpus_learn_topology(struct gpus *gpus, json_object *nodes)
+{
+	for (size_t i = 0; i < json_length(nodes); i++) {
+		json_object *node = json_object_array_get_idx(nodes, i);
+		json_object *properties = json_member(node, "properties");
+		struct gpu *gpu =
+			gpus_learn(gpus, json_object_get_int64(json_member(node, "gpu_id")));
+
+		if (!gpu)
+			continue;
+		gpu->render_minor =
+			json_object_get_int(json_member(properties, "drm_render_minor"));
+		gpu->target = json_object_get_int(json_member(properties, "gfx_target_version"));
+	}
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* GPUs are numbered in the order of the topology, and then in the order that the driver names them.
+ */
+#ifndef MODEL_GPU_H
+#define MODEL_GPU_H
+
+#include <stdint.h>
+
+#include "util/json.h"
+
+/* Eight of the largest GPUs have 64 partitions. */
+#define GPUS_MAX 512
+
+struct gpu {
+	uint32_t id;
+	unsigned int number;
+	uint16_t render_minor; /* 0 if unknown */
+	uint32_t target;       /* 90006 for gfx906; 0 if unknown */
+};
+
+struct gpus {
+	struct gpu list[GPUS_MAX];
+	unsigned int count;
+};
+
+/* NULL for an id that is no GPU's. */
+const struct gpu *gpus_find(const struct gpus *gpus, uint32_t id);
+/* For an id that the driver has accepted. NULL for 0, or past the limit. */
+struct gpu *gpus_learn(struct gpus *gpus, uint32_t id);
+void gpus_learn_topology(struct gpus *gpus, json_object *nodes);
+
+#endif

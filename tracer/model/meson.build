@@ -1,0 +1,11 @@
+model_sources = files(
+  'effects.c',
+  'event.c',
+  'expected.c',
+  'flight.c',
+  'gpu.c',
+  'model.c',
+  'object.c',
+  'process.c',
+  'timeline.c',
+)

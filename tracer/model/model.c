@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/model.h"
+
+#include <stdlib.h>
+
+#include "model/effects.h"
+#include "model/expected.h"
+#include "trace/header.h"
+
+struct model *model_new(struct model_listener listener)
+{
+	struct model *model = xzalloc(sizeof(*model));
+
+	model->header = json_object_new_object();
+	model->listener = listener;
+	return model;
+}
+
+void model_free(struct model *model)
+{
+	model->listener = (struct model_listener){ 0 };
+	model_finish(model);
+	json_object_put(model->header);
+	free(model);
+}
+
+static void announce(struct model *model, struct event *event)
+{
+	if (model->listener.began)
+		model->listener.began(model->listener.context, event);
+}
+
+static void conclude(struct model *model, struct event *event)
+{
+	if (model->listener.ended)
+		model->listener.ended(model->listener.context, event);
+	event_put(event);
+}
+
+/* Takes the call that *@link points to off its thread. */
+static struct event *detach(struct event **link)
+{
+	struct event *event = *link;
+
+	*link = event->outer;
+	event->outer = NULL;
+	return event;
+}
+
+static void give_up_on(struct model *model, struct event *event)
+{
+	event->state = CALL_NEVER_RETURNED;
+	model->totals.unfinished++;
+	conclude(model, event);
+}
+
+static struct process *find_process(const struct model *model, uint32_t pid)
+{
+	struct process *process;
+
+	HASH_FIND(hh, model->processes, &pid, sizeof(pid), process);
+	return process;
+}
+
+static struct process *process_of(struct model *model, uint32_t pid)
+{
+	struct process *process = find_process(model, pid);
+
+	if (!process) {
+		process = process_new(pid);
+		HASH_ADD(hh, model->processes, pid, sizeof(pid), process);
+	}
+	return process;
+}
+
+static void stop_process(struct model *model, struct process *process, uint64_t time_ns)
+{
+	for (struct thread *thread = process->threads; thread; thread = thread->hh.next)
+		while (thread->in_flight)
+			give_up_on(model, detach(&thread->in_flight));
+	process_stop(process, time_ns);
+}
+
+static void remove_process(struct model *model, struct process *process, uint64_t time_ns)
+{
+	stop_process(model, process, time_ns);
+	HASH_DEL(model->processes, process);
+	process_put(process);
+}
+
+void model_finish(struct model *model)
+{
+	for (struct process *process = model->processes; process; process = process->hh.next)
+		stop_process(model, process, model->latest_ns);
+	HASH_DRAIN(model->processes, process_put);
+}
+
+static struct process *start_process(struct model *model, const struct kfdt_note *note)
+{
+	struct process *process = find_process(model, note->head.pid);
+	const struct process *parent;
+
+	if (process)
+		remove_process(model, process, note->head.time_ns);
+	parent = find_process(model, note->value);
+	process = process_of(model, note->head.pid);
+	process->parent_pid = note->value;
+	process->forked = note->detail == KFDT_START_FORK;
+	if (!process->forked)
+		process->start = record_copy(&note->head);
+	else if (parent && parent->start)
+		process->start = record_copy(parent->start);
+	return process;
+}
+
+/* Returns whether it told us anything new. */
+static bool take_header(struct model *model, const struct kfdt_record *record)
+{
+	json_object *facts = header_parse(record);
+	bool changed = facts && header_merge(model->header, facts);
+
+	gpus_learn_topology(&model->gpus, json_member(facts, "topology"));
+	json_object_put(facts);
+	return changed;
+}
+
+static void take_note(struct model *model, const struct kfdt_note *note)
+{
+	const struct kfdt_record *record = &note->head;
+	struct process *process = NULL;
+	struct event *event;
+
+	switch (record->type) {
+	case KFDT_HEADER:
+		if (!take_header(model, record))
+			return;
+		break;
+	case KFDT_PROCESS_START:
+		process = start_process(model, note);
+		break;
+	case KFDT_PROCESS_EXIT:
+		process = process_of(model, record->pid);
+		break;
+	case KFDT_PHASE:
+		process = process_of(model, record->pid);
+		process_set_phase(process, record_text(record), record->time_ns);
+		break;
+	case KFDT_LOST:
+		model->totals.lost += note->value;
+		break;
+	case KFDT_DAMAGE:
+		model->totals.damaged++;
+		break;
+	default:
+		break;
+	}
+	event = event_new(record, process);
+	if (process && record->type == KFDT_PROCESS_EXIT)
+		remove_process(model, process, record->time_ns);
+	announce(model, event);
+	event_put(event);
+}
+
+static struct event *begin_call(struct model *model, struct process *process,
+				const struct kfdt_call *call)
+{
+	struct event *event = event_new(&call->head, process);
+	struct totals *totals = &model->totals;
+
+	if (!process->number)
+		process->number = ++totals->processes;
+	if (!(call->head.flags & KFDT_EARLIER)) {
+		if (process->phase)
+			process->phase->calls++;
+		if (call->syscall != KFDT_IOCTL)
+			totals->other_calls++;
+		else if (call->device == KFDT_KFD)
+			totals->kfd_ioctls++;
+		else
+			totals->drm_ioctls++;
+	}
+	effects_at_entry(event);
+	announce(model, event);
+	return event;
+}
+
+static void end_call(struct model *model, struct event *event)
+{
+	if (event_failed(event)) {
+		event->expected = why_expected(event);
+		model->totals.failed++;
+		model->totals.expected += event->expected != NULL;
+	}
+	effects_at_exit(model, event);
+	conclude(model, event);
+}
+
+static bool completes(const struct kfdt_call *exit, const struct kfdt_call *entry)
+{
+	return exit->head.type == KFDT_EXIT && exit->syscall == entry->syscall &&
+	       exit->device == entry->device && exit->request == entry->request;
+}
+
+static void take_call(struct model *model, const struct kfdt_call *call)
+{
+	struct process *process = process_of(model, call->head.pid);
+	struct thread *thread = process_find_thread(process, call->head.tid);
+	struct event **link, *event;
+
+	if (!thread) {
+		thread = process_add_thread(process, call->head.tid);
+		model->totals.threads++;
+	}
+	for (link = &thread->in_flight; *link && (*link)->first->depth != call->head.depth;)
+		link = &(*link)->outer;
+
+	if (*link && completes(call, event_call(*link))) {
+		event = detach(link);
+		event_set_exit(event, &call->head);
+		end_call(model, event);
+		return;
+	}
+	if (*link)
+		give_up_on(model, detach(link));
+	event = begin_call(model, process, call);
+	if (event->exit) {
+		end_call(model, event);
+	} else {
+		event->outer = thread->in_flight;
+		thread->in_flight = event;
+	}
+}
+
+void model_put(void *context, const struct kfdt_record *record)
+{
+	struct model *model = context;
+
+	if (!(record->flags & KFDT_NO_TIME)) {
+		if (!model->has_origin)
+			model->origin_ns = record->time_ns;
+		model->has_origin = true;
+		model->latest_ns = MAX(model->latest_ns, record->time_ns);
+	}
+	if (record_is_call(record))
+		take_call(model, record_call(record));
+	else
+		take_note(model, record_note(record));
+}
+
+const struct event *model_call_in_flight(const struct model *model, uint32_t pid, uint32_t tid)
+{
+	const struct process *process = find_process(model, pid);
+	const struct thread *thread = process ? process_find_thread(process, tid) : NULL;
+
+	return thread ? thread->in_flight : NULL;
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* One streaming pass that pairs entries with exits and follows processes and their objects. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include "model/event.h"
+#include "model/gpu.h"
+
+/* Either may be NULL. An event lasts for the call, or until event_put() after event_get(). */
+struct model_listener {
+	void (*began)(void *context, struct event *event); /* each note, and each call's start */
+	void (*ended)(void *context, struct event *event); /* a call returned, or never will */
+	void *context;
+};
+
+struct totals {
+	uint64_t kfd_ioctls, drm_ioctls, other_calls;
+	uint64_t failed, expected, unfinished;
+	uint64_t lost;
+	uint64_t damaged;
+	uint64_t objects[OBJECT_KINDS];
+	uint64_t processes, threads; /* that made calls */
+};
+
+struct model {
+	json_object *header;
+	bool has_origin;
+	uint64_t origin_ns, latest_ns;
+	struct gpus gpus;
+	struct totals totals;
+	struct process *processes;
+	struct model_listener listener;
+};
+
+struct model *model_new(struct model_listener listener);
+void model_free(struct model *model);
+
+/* A record_sink. */
+void model_put(void *model, const struct kfdt_record *record);
+/* Ends the calls that are still in flight. */
+void model_finish(struct model *model);
+
+/* The innermost call that a thread is in, or NULL. */
+const struct event *model_call_in_flight(const struct model *model, uint32_t pid, uint32_t tid);
+
+#endif

@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/object.h"
+
+#include <stdlib.h>
+
+#define HISTORY_MAX 4096
+
+const char *object_kind_name(enum object_kind kind)
+{
+	static const char *const names[OBJECT_KINDS] = { "buf", "queue", "event" };
+
+	return names[kind];
+}
+
+const char *role_name(enum role role)
+{
+	static const char *const names[ROLES] = {
+		[ROLE_RING] = "ring",
+		[ROLE_READ_POINTER] = "read pointer",
+		[ROLE_WRITE_POINTER] = "write pointer",
+		[ROLE_EOP] = "EOP",
+		[ROLE_SAVE_AREA] = "save area",
+		[ROLE_EVENT_PAGE] = "event page",
+		[ROLE_DOORBELL] = "doorbell",
+		[ROLE_MMIO] = "MMIO",
+		[ROLE_TRAP_HANDLER] = "trap handler",
+	};
+
+	return names[role];
+}
+
+struct object *object_get(struct object *object)
+{
+	if (object)
+		object->references++;
+	return object;
+}
+
+void object_put(struct object *object)
+{
+	if (object && --object->references == 0)
+		free(object);
+}
+
+void object_add_role(struct object *buffer, enum role role, uint64_t queue)
+{
+	struct duty *latest = buffer->duty_count
+				      ? &buffer->duties[MIN(buffer->duty_count, DUTIES_MAX) - 1]
+				      : NULL;
+
+	/* Past the limit, the last place holds the newest duty. */
+	if (!latest || latest->queue != queue) {
+		latest = &buffer->duties[MIN(buffer->duty_count, DUTIES_MAX - 1)];
+		*latest = (struct duty){ .queue = queue };
+		buffer->duty_count++;
+	}
+	latest->roles |= BIT(role);
+}
+
+static void unindex(struct object_store *store, struct object *object)
+{
+	if (!object->indexed)
+		return;
+	object->indexed = false;
+	HASH_DEL(store->by_key, object);
+}
+
+struct object *store_create(struct object_store *store, struct object_key key, uint64_t number)
+{
+	struct object *object = xzalloc(sizeof(*object));
+	struct object *previous = store_find(store, key);
+
+	if (previous) {
+		unindex(store, previous);
+		store_release(store, previous);
+	}
+	*object = (struct object){ .key = key, .number = number, .references = 1, .indexed = true };
+	HASH_ADD(hh, store->by_key, key, sizeof(key), object);
+	return object;
+}
+
+void store_place(struct object_store *store, struct object *buffer, uint64_t address, uint64_t size)
+{
+	buffer->addresses = range_of(address, size);
+	buffer->addresses.owner = buffer;
+	ranges_add(&store->by_address, buffer->addresses);
+}
+
+/* Each node has offsets of its own. They are whole pages, which leaves room for its minor number.
+ */
+static struct range mmap_key(unsigned int minor, uint64_t offset)
+{
+	return range_of(offset ^ minor, 1);
+}
+
+void store_set_mmap_offset(struct object_store *store, struct object *buffer, unsigned int minor,
+			   uint64_t offset)
+{
+	buffer->mmap_key = mmap_key(minor, offset);
+	buffer->mmap_key.owner = buffer;
+	ranges_add(&store->by_mmap_key, buffer->mmap_key);
+}
+
+static void forget_oldest(struct object_store *store)
+{
+	struct object *object = store->oldest_released;
+
+	store->oldest_released = object->next_released;
+	store->released_count--;
+	unindex(store, object);
+	ranges_remove_owned(&store->by_address, object->addresses);
+	ranges_remove_owned(&store->by_mmap_key, object->mmap_key);
+	object_put(object);
+}
+
+void store_release(struct object_store *store, struct object *object)
+{
+	if (object->released)
+		return;
+	object->released = true;
+	if (store->released_count++)
+		store->newest_released->next_released = object;
+	else
+		store->oldest_released = object;
+	store->newest_released = object;
+	if (store->released_count > HISTORY_MAX)
+		forget_oldest(store);
+}
+
+void store_clear(struct object_store *store)
+{
+	ranges_clear(&store->by_address);
+	ranges_clear(&store->by_mmap_key);
+	while (store->released_count)
+		forget_oldest(store);
+	HASH_DRAIN(store->by_key, object_put);
+}
+
+struct object *store_find(const struct object_store *store, struct object_key key)
+{
+	struct object *object;
+
+	HASH_FIND(hh, store->by_key, &key, sizeof(key), object);
+	return object;
+}
+
+static struct object *owner_at(const struct ranges *set, struct range range)
+{
+	const struct range *found = ranges_find(set, range);
+
+	return found ? found->owner : NULL;
+}
+
+struct object *store_find_address(const struct object_store *store, uint64_t address)
+{
+	return owner_at(&store->by_address, range_of(address, 1));
+}
+
+struct object *store_find_mmap_offset(const struct object_store *store, unsigned int minor,
+				      uint64_t offset)
+{
+	return owner_at(&store->by_mmap_key, mmap_key(minor, offset));
+}

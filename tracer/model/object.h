@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+/* Buffers, queues and events. The driver reuses their ids; the numbers given here are never reused.
+ */
+#ifndef MODEL_OBJECT_H
+#define MODEL_OBJECT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/hash.h"
+#include "util/ranges.h"
+
+enum object_kind {
+	OBJECT_BUFFER,
+	OBJECT_QUEUE,
+	OBJECT_EVENT,
+	OBJECT_KINDS,
+};
+
+enum role {
+	ROLE_RING,
+	ROLE_READ_POINTER,
+	ROLE_WRITE_POINTER,
+	ROLE_EOP,
+	ROLE_SAVE_AREA,
+	QUEUE_ROLES,
+	ROLE_EVENT_PAGE = QUEUE_ROLES,
+	ROLE_DOORBELL,
+	ROLE_MMIO,
+	ROLE_TRAP_HANDLER,
+	ROLES,
+};
+
+/* The roles that a buffer has for one queue, or with queue 0 for its process. */
+struct duty {
+	uint64_t queue;
+	unsigned int roles; /* bits */
+};
+
+#define DUTIES_MAX 4
+
+struct object_key {
+	uint64_t id;
+	uint32_t kind;
+	uint32_t context;
+};
+
+struct object {
+	struct object_key key;
+	uint64_t number;
+	unsigned int references;
+	bool predates_trace; /* its creation is not in the trace, so only its id is known */
+	bool released;
+	bool indexed;
+
+	uint32_t gpu_id;
+	uint32_t type;          /* a buffer's flags, or a queue's or event's type */
+	struct range addresses; /* on the GPU */
+	struct range mmap_key;
+	struct duty duties[DUTIES_MAX];
+	unsigned int duty_count; /* can exceed DUTIES_MAX */
+
+	UT_hash_handle hh;
+	struct object *next_released;
+};
+
+/* One process's objects: the live ones, and a bounded history of the rest. Zero is an empty one. */
+struct object_store {
+	struct object *by_key;
+	struct ranges by_address;
+	struct ranges by_mmap_key;
+	struct object *oldest_released, *newest_released;
+	unsigned int released_count;
+};
+
+const char *object_kind_name(enum object_kind kind);
+const char *role_name(enum role role);
+
+/* Each takes NULL. */
+struct object *object_get(struct object *object);
+void object_put(struct object *object);
+
+void object_add_role(struct object *buffer, enum role role, uint64_t queue);
+
+/* Takes the key from any object that had it. The store owns the result. */
+struct object *store_create(struct object_store *store, struct object_key key, uint64_t number);
+void store_place(struct object_store *store, struct object *buffer, uint64_t address,
+		 uint64_t size);
+void store_set_mmap_offset(struct object_store *store, struct object *buffer, unsigned int minor,
+			   uint64_t offset);
+void store_release(struct object_store *store, struct object *object);
+void store_clear(struct object_store *store);
+
+/* Each can return a released object, if nothing has taken its place. */
+struct object *store_find(const struct object_store *store, struct object_key key);
+struct object *store_find_address(const struct object_store *store, uint64_t address);
+struct object *store_find_mmap_offset(const struct object_store *store, unsigned int minor,
+				      uint64_t offset);
+
+#endif

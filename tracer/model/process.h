@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* One incarnation of a process: from a fork or exec to the next exec or its exit. */
+#ifndef MODEL_PROCESS_H
+#define MODEL_PROCESS_H
+
+#include "model/object.h"
+#include "trace/record.h"
+
+struct phase {
+	unsigned int references;
+	char *name;
+	uint64_t start_ns, end_ns;
+	uint64_t calls;
+	bool ended;
+};
+
+struct thread {
+	uint32_t tid;
+	struct event *in_flight; /* the innermost; a signal handler can nest another */
+	UT_hash_handle hh;
+};
+
+struct device_fd {
+	int32_t fd;
+	uint16_t minor;
+	uint32_t file;    /* the same for duplicates */
+	uint32_t context; /* 0 until CREATE_PROCESS gives the file a KFD context of its own */
+	UT_hash_handle hh;
+};
+
+struct process {
+	uint32_t pid;
+	unsigned int references;
+	uint64_t number; /* from 1, in the order of their first calls; 0 until then */
+	uint32_t parent_pid;
+	bool forked;
+	struct kfdt_record *start; /* the exec that gave it its program, or NULL */
+	bool introduced;           /* for the output's use */
+
+	struct phase *phase;
+	struct thread *threads;
+	struct device_fd *fds;
+	uint32_t files_opened;
+	struct object_store objects;
+	UT_hash_handle hh;
+};
+
+struct phase *phase_get(struct phase *phase);
+void phase_put(struct phase *phase);
+
+struct process *process_new(uint32_t pid);
+struct process *process_get(struct process *process);
+void process_put(struct process *process);
+/* Drops all that only a running process has. Its calls must have ended. */
+void process_stop(struct process *process, uint64_t time_ns);
+
+/* Ends the current phase and, unless @name is empty, starts another. */
+void process_set_phase(struct process *process, struct abi_bytes name, uint64_t time_ns);
+
+/* NULL if the trace has not seen it. */
+struct thread *process_find_thread(const struct process *process, uint32_t tid);
+struct thread *process_add_thread(struct process *process, uint32_t tid);
+
+struct device_fd *process_find_fd(const struct process *process, int32_t fd);
+void process_close_fd(struct process *process, int32_t fd);
+/* Follows what a successful call did to open a device fd, or to rebind one. */
+void process_track_fds(struct process *process, const struct kfdt_call *exit,
+		       struct abi_bytes args);
+
+#endif

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/timeline.h"
+
+#include <stdlib.h>
+
+/* ROCm's start-up, where roles are given, takes a few hundred calls for each GPU. */
+#define WINDOW_EVENTS 16384U
+#define WINDOW_BYTES (16U << 20)
+
+struct held {
+	struct event *event;
+	bool resumed;
+};
+
+struct timeline {
+	struct model *model;
+	struct view *view;
+	bool started;
+	bool has_calls;
+	size_t first, count, bytes;
+	struct held window[WINDOW_EVENTS];
+};
+
+static void start(struct timeline *timeline)
+{
+	if (!timeline->started)
+		timeline->view->start(timeline->view, timeline->model);
+	timeline->started = true;
+}
+
+static void show_oldest(struct timeline *timeline)
+{
+	struct held held = timeline->window[timeline->first];
+	enum showing showing = held.resumed ? SHOW_RESUMED : SHOW_WHOLE;
+
+	timeline->first = (timeline->first + 1) % WINDOW_EVENTS;
+	timeline->count--;
+	timeline->bytes -= held.event->first->size;
+	if (event_is_call(held.event) && held.event->state == CALL_IN_FLIGHT) {
+		held.event->outlasted_window = true;
+		showing = SHOW_UNFINISHED;
+	}
+	start(timeline);
+	timeline->view->show(timeline->view, held.event, showing);
+	event_put(held.event);
+}
+
+static void hold(struct timeline *timeline, struct event *event, bool resumed)
+{
+	while (timeline->count == WINDOW_EVENTS || timeline->bytes > WINDOW_BYTES)
+		show_oldest(timeline);
+	timeline->window[(timeline->first + timeline->count++) % WINDOW_EVENTS] =
+		(struct held){ event_get(event), resumed };
+	timeline->bytes += event->first->size;
+}
+
+static void on_began(void *context, struct event *event)
+{
+	struct timeline *timeline = context;
+
+	timeline->has_calls |= event_is_call(event);
+	/* Facts that come before the header is shown are simply part of it. */
+	if (timeline->started || event->first->type != KFDT_HEADER)
+		hold(timeline, event, false);
+}
+
+static void on_ended(void *timeline, struct event *event)
+{
+	if (event->outlasted_window)
+		hold(timeline, event, true);
+}
+
+struct timeline *timeline_new(struct view *view)
+{
+	struct timeline *timeline = xzalloc(sizeof(*timeline));
+
+	timeline->model = model_new((struct model_listener){ on_began, on_ended, timeline });
+	timeline->view = view;
+	return timeline;
+}
+
+void timeline_put(void *context, const struct kfdt_record *record)
+{
+	struct timeline *timeline = context;
+
+	model_put(timeline->model, record);
+}
+
+void timeline_show_until(struct timeline *timeline, uint64_t time_ns)
+{
+	/* Until the first call, the header lacks the runtime's libraries. */
+	if (!timeline->has_calls)
+		return;
+	while (timeline->count && timeline->window[timeline->first].event->first->time_ns < time_ns)
+		show_oldest(timeline);
+	if (timeline->started)
+		timeline->view->flush(timeline->view);
+}
+
+struct totals timeline_finish(struct timeline *timeline)
+{
+	struct totals totals;
+
+	model_finish(timeline->model);
+	start(timeline);
+	while (timeline->count)
+		show_oldest(timeline);
+	timeline->view->finish(timeline->view);
+
+	totals = timeline->model->totals;
+	model_free(timeline->model);
+	free(timeline);
+	return totals;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Fields as "name=value" text. */
+#ifndef OUTPUT_FIELD_TEXT_H
+#define OUTPUT_FIELD_TEXT_H
+
+#include "model/gpu.h"
+#include "output/fields.h"
+#include "util/text.h"
+
+enum field_detail {
+	DETAIL_FULL,
+	DETAIL_BRIEF, /* without padding, pointers to nested buffers, or the subject's id */
+};
+
+void text_add_fields(struct text *text, const struct gpus *gpus, const struct event *event,
+		     const struct kfdt_record *half, enum field_choice choice,
+		     enum field_detail detail);
+
+/* "gpu0", or "gpu_id 0x1234" for an id that is no GPU's. */
+void text_add_gpu(struct text *text, const struct gpus *gpus, uint32_t id);
+/* The flags' names between @separator, and those without a name in hex. */
+void text_add_flags(struct text *text, const struct abi_name *names, uint64_t flags,
+		    const char *separator);
+void text_add_enum(struct text *text, const struct abi_name *names, uint64_t value);
+
+#endif

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/fields.h"
+
+#include <string.h>
+
+struct walk {
+	const struct field_printer *printer;
+	void *context;
+};
+
+/* Which of a struct's fields to print. */
+struct filter {
+	enum field_choice choice;
+	struct abi_bytes before;
+};
+
+static void walk_struct(const struct walk *walk, const struct abi_field *fields, size_t known_size,
+			struct abi_bytes bytes, struct filter filter);
+
+int64_t sign_extended(const struct abi_field *field, uint64_t value)
+{
+	return field->size == sizeof(int32_t) ? (int32_t)value : (int64_t)value;
+}
+
+bool is_opaque(const struct abi_field *field)
+{
+	return field->kind == ABI_ADDRESS || field->kind == ABI_OFFSET ||
+	       field->kind == ABI_BUFFER_HANDLE || field->kind == ABI_OTHER_HANDLE;
+}
+
+static struct abi_bytes slice(struct abi_bytes bytes, size_t offset, size_t size)
+{
+	offset = MIN(offset, bytes.size);
+	return (struct abi_bytes){ bytes.data + offset, MIN(size, bytes.size - offset) };
+}
+
+static void walk_one(const struct walk *walk, const char *name, const struct abi_field *field,
+		     struct abi_bytes bytes)
+{
+	if (field->kind != ABI_STRUCT) {
+		walk->printer->number(walk->context, name, field, abi_read(bytes, 0, bytes.size));
+		return;
+	}
+	walk->printer->open(walk->context, name, false);
+	walk_struct(walk, field->members, field->size, bytes, (struct filter){ FIELDS_ALL });
+	walk->printer->close(walk->context, false);
+}
+
+static void walk_array(const struct walk *walk, const struct abi_field *element, size_t stride,
+		       struct abi_bytes bytes)
+{
+	if (element->kind == ABI_CHAR || element->kind == ABI_BYTE) {
+		walk->printer->bytes(walk->context, element->name, bytes,
+				     element->kind == ABI_CHAR);
+		return;
+	}
+	walk->printer->open(walk->context, element->name, true);
+	for (size_t offset = 0; stride && offset < bytes.size; offset += stride)
+		walk_one(walk, NULL, element, slice(bytes, offset, stride));
+	walk->printer->close(walk->context, true);
+}
+
+/* The bytes that @field takes up in a struct of @size, or 0 if it is not there. */
+static size_t extent(const struct abi_field *field, struct abi_bytes bytes)
+{
+	size_t room = slice(bytes, field->offset, SIZE_MAX).size;
+	size_t whole = field->size * MAX(field->count, 1);
+
+	if (!abi_holds(&field->when, bytes))
+		return 0;
+	if (field->kind == ABI_STRUCT && field->count != ABI_FLEXIBLE)
+		return MIN(whole, room);
+	return MIN(whole, room - room % field->size);
+}
+
+static bool is_chosen(const struct abi_field *field, struct abi_bytes value, struct filter filter)
+{
+	struct abi_bytes before = slice(filter.before, field->offset, value.size);
+
+	if (filter.choice == FIELDS_ALL)
+		return true;
+	if (filter.choice == FIELDS_READ)
+		return field->flow != ABI_OUT;
+	return field->flow == ABI_OUT || before.size != value.size ||
+	       memcmp(before.data, value.data, value.size) != 0;
+}
+
+static bool is_zero(struct abi_bytes bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.data[i])
+			return false;
+	return true;
+}
+
+/* Where the next stretch that no field covers starts and ends, from @start on. */
+static struct range next_gap(const struct abi_field *fields, struct abi_bytes bytes, size_t start)
+{
+	struct range gap = { start, bytes.size };
+
+	/* Fields are listed by offset, or nearly so. */
+	for (const struct abi_field *field = fields; field && field->name; field++) {
+		size_t size = extent(field, bytes);
+
+		if (size && field->offset <= gap.start && gap.start < field->offset + size)
+			gap.start = field->offset + size;
+	}
+	if (gap.start != start && gap.start < bytes.size)
+		return next_gap(fields, bytes, gap.start);
+	for (const struct abi_field *field = fields; field && field->name; field++)
+		if (field->offset > gap.start && extent(field, bytes))
+			gap.end = MIN(gap.end, field->offset);
+	return gap;
+}
+
+static void walk_gaps(const struct walk *walk, const struct abi_field *fields, size_t known_size,
+		      struct abi_bytes bytes, struct filter filter)
+{
+	for (struct range gap = next_gap(fields, bytes, 0); gap.start < bytes.size;
+	     gap = next_gap(fields, bytes, gap.end)) {
+		struct abi_bytes unknown = slice(bytes, gap.start, gap.end - gap.start);
+		struct abi_field stand_in = { .offset = gap.start };
+		/* Zeros between fields, or in a union's unused room, are only padding. */
+		bool is_padding =
+			(gap.end < bytes.size || bytes.size == known_size) && is_zero(unknown);
+
+		if (!is_padding && is_chosen(&stand_in, unknown, filter))
+			walk->printer->undecoded(walk->context, gap.start, unknown);
+	}
+}
+
+static void walk_struct(const struct walk *walk, const struct abi_field *fields, size_t known_size,
+			struct abi_bytes bytes, struct filter filter)
+{
+	for (const struct abi_field *field = fields; field && field->name; field++) {
+		struct abi_bytes value = slice(bytes, field->offset, extent(field, bytes));
+		bool is_empty_array = field->count == ABI_FLEXIBLE && bytes.size >= field->offset;
+
+		if ((!value.size && !is_empty_array) || !is_chosen(field, value, filter))
+			continue;
+		if (field->count)
+			walk_array(walk, field, field->size, value);
+		else
+			walk_one(walk, field->name, field, value);
+	}
+	walk_gaps(walk, fields, known_size, bytes, filter);
+}
+
+static void walk_nested(const struct walk *walk, const struct abi_nested *nested,
+			const struct kfdt_part *part, struct abi_bytes args)
+{
+	const struct abi_field *element = &nested->element;
+
+	if (part->size && element->kind == ABI_STRUCT && nested->unit == ABI_IN_BYTES)
+		walk_one(walk, element->name, element, part_bytes(part));
+	else if (part->size)
+		walk_array(walk, element, abi_nested_stride(nested, args), part_bytes(part));
+	if (part->state != KFDT_WHOLE)
+		walk->printer->incomplete(walk->context, element->name, part);
+}
+
+static bool is_unchanged(const struct kfdt_part *part, const struct kfdt_part *before)
+{
+	return before && before->size == part->size &&
+	       memcmp(part, before, sizeof(*part) + part->size) == 0;
+}
+
+void print_fields(const struct event *event, const struct kfdt_record *half,
+		  enum field_choice choice, const struct field_printer *printer, void *context)
+{
+	static const struct abi_request unknown = { 0 };
+	const struct abi_request *request = event->request ? event->request : &unknown;
+	struct abi_bytes selectors = event->in.size ? event->in : event->out;
+	const struct walk walk = { printer, context };
+
+	walk_struct(&walk, request->fields, request->size, record_args(half),
+		    (struct filter){ choice, event->in });
+	for (const struct abi_nested *nested = request->nested; nested && nested->element.name;
+	     nested++) {
+		const struct kfdt_part *part =
+			record_part(half, KFDT_PART_NESTED, nested->pointer_at);
+		const struct kfdt_part *before =
+			record_part(event->entry, KFDT_PART_NESTED, nested->pointer_at);
+
+		if (part && abi_nested_applies(nested, selectors) &&
+		    !(choice == FIELDS_WRITTEN && is_unchanged(part, before)))
+			walk_nested(&walk, nested, part, selectors);
+	}
+}

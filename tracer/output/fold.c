@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/fold.h"
+
+static struct row *waiting(struct fold *fold, size_t index)
+{
+	return &fold->waiting[(fold->first + index) % ARRAY_SIZE(fold->waiting)];
+}
+
+static void drop(struct fold *fold, size_t count)
+{
+	fold->first = (fold->first + count) % ARRAY_SIZE(fold->waiting);
+	fold->count -= count;
+}
+
+static bool repeats_after(struct fold *fold, size_t period)
+{
+	for (size_t i = 0; i < period; i++)
+		if (!row_repeats(waiting(fold, period + i), waiting(fold, i)))
+			return false;
+	return true;
+}
+
+static void start_cycle(struct fold *fold)
+{
+	size_t period = 1;
+
+	while (2 * period <= fold->count && !repeats_after(fold, period))
+		period++;
+	fold->period = 2 * period <= fold->count ? period : 1;
+	for (size_t i = 0; i < fold->period; i++) {
+		struct row spare = fold->cycle[i];
+
+		fold->cycle[i] = *waiting(fold, i);
+		*waiting(fold, i) = spare;
+	}
+	drop(fold, fold->period);
+}
+
+static bool cycle_goes_on(struct fold *fold)
+{
+	for (size_t i = 0; i < fold->period; i++)
+		if (i == fold->count || !row_repeats(waiting(fold, i), &fold->cycle[i]))
+			return false;
+	return true;
+}
+
+static void step(struct fold *fold)
+{
+	if (!fold->period) {
+		start_cycle(fold);
+	} else if (cycle_goes_on(fold)) {
+		for (size_t i = 0; i < fold->period; i++)
+			row_absorb(&fold->cycle[i], waiting(fold, i));
+		drop(fold, fold->period);
+	} else {
+		fold->print(fold->context, fold->cycle, fold->period);
+		fold->period = 0;
+	}
+}
+
+struct row *fold_add(struct fold *fold)
+{
+	struct row *row;
+
+	while (fold->count == ARRAY_SIZE(fold->waiting))
+		step(fold);
+	row = waiting(fold, fold->count++);
+	row_reset(row);
+	return row;
+}
+
+void fold_flush(struct fold *fold)
+{
+	while (fold->count || fold->period)
+		step(fold);
+}
+
+void fold_free(struct fold *fold)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fold->waiting); i++)
+		row_free(&fold->waiting[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(fold->cycle); i++)
+		row_free(&fold->cycle[i]);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Folds a row that repeats, or a short cycle of rows that does, as they stream past. */
+#ifndef OUTPUT_FOLD_H
+#define OUTPUT_FOLD_H
+
+#include "output/row.h"
+
+#define FOLD_PERIOD_MAX 8
+
+/* Set the first two; the rest starts as zero. */
+struct fold {
+	/* @rows is one row, or a cycle. */
+	void (*print)(void *context, const struct row *rows, size_t count);
+	void *context;
+
+	struct row waiting[2 * FOLD_PERIOD_MAX];
+	size_t first, count;
+	struct row cycle[FOLD_PERIOD_MAX];
+	size_t period;
+};
+
+/* Returns an empty row to fill in, before any other call on @fold. */
+struct row *fold_add(struct fold *fold);
+void fold_flush(struct fold *fold);
+void fold_free(struct fold *fold);
+
+#endif

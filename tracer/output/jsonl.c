@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: MIT */
+/* JSON Lines. Scripts rely on these names: docs/json.md lists them. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "abi/kfd.h"
+#include "model/effects.h"
+#include "output/field_json.h"
+#include "output/views.h"
+#include "trace/header.h"
+
+struct jsonl_view {
+	struct view view;
+	FILE *out;
+	const struct model *model;
+};
+
+static struct jsonl_view *jsonl_view_of(struct view *view)
+{
+	return (struct jsonl_view *)view;
+}
+
+static void set(json_object *object, const char *key, json_object *value)
+{
+	json_object_object_add(object, key, value);
+}
+
+static void set_string(json_object *object, const char *key, const char *string)
+{
+	set(object, key, json_new_string(string));
+}
+
+static void set_number(json_object *object, const char *key, bool known, int64_t number)
+{
+	set(object, key, known ? json_object_new_int64(number) : NULL);
+}
+
+static json_object *new_line(const char *type)
+{
+	json_object *line = json_object_new_object();
+
+	set_string(line, "type", type);
+	return line;
+}
+
+static void print_line(struct jsonl_view *jsonl, json_object *line)
+{
+	fputs(json_serialise(line), jsonl->out);
+	fputc('\n', jsonl->out);
+	json_object_put(line);
+}
+
+static void set_origin(const struct jsonl_view *jsonl, json_object *line,
+		       const struct kfdt_record *record)
+{
+	set_number(line, "pid", !(record->flags & KFDT_NO_THREAD), record->pid);
+	set_number(line, "tid", !(record->flags & KFDT_NO_THREAD), record->tid);
+	set_number(line, "time_ns", !(record->flags & KFDT_NO_TIME),
+		   (int64_t)(record->time_ns - jsonl->model->origin_ns));
+}
+
+static json_object *new_name(const char *prefix, uint64_t number)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s%" PRIu64, prefix, number);
+	return json_object_new_string(name);
+}
+
+static json_object *name_of(const struct object *object)
+{
+	return object ? new_name(object_kind_name(object->key.kind), object->number) : NULL;
+}
+
+static json_object *roles_of(const struct object *buffer)
+{
+	json_object *roles = json_object_new_array();
+
+	for (unsigned int i = 0; i < MIN(buffer->duty_count, DUTIES_MAX); i++) {
+		struct duty duty = buffer->duties[i];
+
+		for (enum role role = 0; role < ROLES; role++) {
+			json_object *item;
+
+			if (!(duty.roles & BIT(role)))
+				continue;
+			item = json_object_new_object();
+			set_string(item, "role", role_name(role));
+			set(item, "queue",
+			    duty.queue ? new_name(object_kind_name(OBJECT_QUEUE), duty.queue)
+				       : NULL);
+			json_object_array_add(roles, item);
+		}
+	}
+	return roles;
+}
+
+static void set_objects(const struct jsonl_view *jsonl, json_object *line,
+			const struct event *event)
+{
+	const struct object *subject = event->subject;
+	const struct gpu *gpu = subject ? gpus_find(&jsonl->model->gpus, subject->gpu_id) : NULL;
+	unsigned int request = event_kfd_request(event);
+
+	set(line, "object", name_of(subject));
+	if (gpu)
+		set(line, "gpu", new_name("gpu", gpu->number));
+	if (subject && subject->key.kind == OBJECT_BUFFER)
+		set(line, "roles", roles_of(subject));
+	if (request == KFD_CREATE_QUEUE) {
+		json_object *buffers = json_object_new_object();
+
+		for (enum role role = 0; role < event->related_count; role++)
+			set(buffers, role_name(role), name_of(event->related[role]));
+		set(line, "buffers", buffers);
+	} else if (request == KFD_WAIT_EVENTS) {
+		json_object *events = json_object_new_array();
+
+		for (size_t i = 0; i < event->related_count; i++)
+			json_object_array_add(events, name_of(event->related[i]));
+		set(line, "events", events);
+	}
+}
+
+static void set_result(json_object *line, const struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+	const char *error = abi_errno_name(call->error);
+	uint64_t duration_ns = 0;
+	bool timed = event_duration(event, &duration_ns);
+
+	set_number(line, "duration_ns", timed, (int64_t)duration_ns);
+	if (call->syscall == KFDT_MMAP && event_succeeded(event))
+		set(line, "ret", json_new_address(call->result));
+	else
+		set_number(line, "ret", event->exit, call->result);
+
+	if (!event_failed(event) || call->head.flags & KFDT_NO_ERRNO)
+		set(line, "errno", NULL);
+	else
+		set(line, "errno",
+		    error ? json_object_new_string(error) : new_name("E", (uint32_t)call->error));
+}
+
+static json_object *call_line(const struct jsonl_view *jsonl, const struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+	const struct abi_request *syscall = abi_syscall(call->syscall);
+	const char *type = syscall ? syscall->name : "unknown";
+	bool is_earlier = event->first->flags & KFDT_EARLIER;
+	json_object *line = new_line(is_earlier ? "earlier" : type);
+
+	if (is_earlier)
+		set_string(line, "call", type);
+	set_string(line, "device", call->device == KFDT_DRM ? "drm" : "kfd");
+	if (call->syscall == KFDT_IOCTL) {
+		set_string(line, "name", event->request ? event->request->name : NULL);
+		set(line, "request", json_new_address(call->request));
+	} else if (call->syscall == KFDT_OPEN) {
+		struct abi_bytes path = record_text(event->entry);
+
+		set(line, "path", event->entry ? json_new_text(path.data, path.size) : NULL);
+	}
+	set_origin(jsonl, line, event->first);
+	set_result(line, event);
+	json_add_fields(line, "in", event, event->entry);
+	if (call->syscall == KFDT_IOCTL) {
+		json_add_fields(line, "out", event, event->exit);
+		set(line, "pointer", json_new_address(call->pointer));
+	}
+	set_number(line, "fd", call->syscall != KFDT_OPEN && call->fd >= 0, call->fd);
+	if (call->device == KFDT_DRM)
+		set_number(line, "minor", true, call->minor);
+	set_string(line, "phase", event->phase ? event->phase->name : NULL);
+	set_string(line, "expected", event->expected);
+	set_objects(jsonl, line, event);
+	return line;
+}
+
+static json_object *text_list(const struct kfdt_record *record)
+{
+	struct abi_bytes list = record_text(record), item;
+	json_object *array = record ? json_object_new_array() : NULL;
+
+	while (text_list_next(&list, &item))
+		json_object_array_add(array, json_new_text(item.data, item.size));
+	return array;
+}
+
+static void set_note_fields(json_object *line, const struct event *event)
+{
+	const struct kfdt_note *note = record_note(event->first);
+	struct abi_bytes text = record_text(event->first);
+	int status = (int)note->value;
+
+	switch (note->head.type) {
+	case KFDT_PROCESS_START:
+		set_number(line, "ppid", true, note->value);
+		set(line, "command", text_list(event->process->start));
+		break;
+	case KFDT_PROCESS_EXIT:
+		set_number(line, "status", status >= 0 && !WIFSIGNALED(status),
+			   WEXITSTATUS(status));
+		set_number(line, "signal", status >= 0 && WIFSIGNALED(status), WTERMSIG(status));
+		break;
+	case KFDT_PHASE:
+		set_string(line, "name", event->phase ? event->phase->name : NULL);
+		break;
+	case KFDT_LOST:
+	case KFDT_OMITTED:
+		set_number(line, "count", true, note->value);
+		break;
+	case KFDT_DAMAGE:
+		set_number(line, "offset", true, note->value);
+		/* fall through */
+	case KFDT_WARNING:
+		set(line, "message", json_new_text(text.data, text.size));
+		break;
+	case KFDT_END:
+		set(line, "detached", json_object_new_boolean(note->value == KFDT_END_DETACHED));
+		break;
+	default:
+		set_number(line, "record_type", true, note->head.type);
+		set(line, "bytes",
+		    json_new_hex((struct abi_bytes){ (const uint8_t *)note, note->head.size }));
+		break;
+	}
+}
+
+static const char *note_type(const struct kfdt_note *note)
+{
+	static const char *const types[UINT8_MAX + 1] = {
+		[KFDT_END] = "end",       [KFDT_PROCESS_EXIT] = "exit", [KFDT_PHASE] = "phase",
+		[KFDT_LOST] = "lost",     [KFDT_WARNING] = "warning",   [KFDT_OMITTED] = "omitted",
+		[KFDT_DAMAGE] = "damage",
+	};
+
+	if (note->head.type == KFDT_PROCESS_START)
+		return note->detail == KFDT_START_FORK ? "fork" : "exec";
+	return types[note->head.type] ? types[note->head.type] : "unknown";
+}
+
+static void print_header(struct jsonl_view *jsonl, const char *type, json_object *facts)
+{
+	json_object *line = new_line(type);
+
+	header_merge(line, facts);
+	set_string(line, "type", type);
+	print_line(jsonl, line);
+}
+
+static void start(struct view *view, const struct model *model)
+{
+	jsonl_view_of(view)->model = model;
+	print_header(jsonl_view_of(view), "header", model->header);
+}
+
+static void show(struct view *view, const struct event *event, enum showing showing)
+{
+	struct jsonl_view *jsonl = jsonl_view_of(view);
+
+	/* Each call is one line, so one that outlasts the window waits until it is resumed. */
+	if (showing == SHOW_UNFINISHED)
+		return;
+	if (event_is_call(event)) {
+		print_line(jsonl, call_line(jsonl, event));
+	} else if (event->first->type == KFDT_HEADER) {
+		json_object *facts = header_parse(event->first);
+
+		print_header(jsonl, "header_update", facts);
+		json_object_put(facts);
+	} else {
+		json_object *line = new_line(note_type(record_note(event->first)));
+
+		set_origin(jsonl, line, event->first);
+		set_note_fields(line, event);
+		print_line(jsonl, line);
+	}
+}
+
+static void flush(struct view *view)
+{
+	fflush(jsonl_view_of(view)->out);
+}
+
+static void finish(struct view *view)
+{
+	flush(view);
+	free(view);
+}
+
+struct view *jsonl_view_new(FILE *out)
+{
+	struct jsonl_view *jsonl = xzalloc(sizeof(*jsonl));
+
+	jsonl->view = (struct view){ start, show, flush, finish };
+	jsonl->out = out;
+	return &jsonl->view;
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/row.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Text from a trace cannot hold these: text_add_printable() escapes them. */
+#define SLOT_MARK "\x01"
+#define REMARK_MARK "\x02"
+
+void row_reset(struct row *row)
+{
+	text_clear(&row->name);
+	text_clear(&row->text);
+	row->slot_count = 0;
+	row->tone = TONE_PLAIN;
+	row->count = 1;
+}
+
+void row_free(struct row *row)
+{
+	text_free(&row->name);
+	text_free(&row->text);
+}
+
+static void add_value(struct text *text, const char *prefix, uint64_t value)
+{
+	if (prefix)
+		text_printf(text, "%s%" PRIu64, prefix, value);
+	else
+		text_printf(text, "%#" PRIx64, value);
+}
+
+void row_add_number(struct row *row, const char *prefix, uint64_t number)
+{
+	if (row->slot_count == ROW_SLOTS) {
+		add_value(&row->text, prefix, number);
+		return;
+	}
+	row->slots[row->slot_count++] = (struct slot){ prefix, { { number, number } }, 1 };
+	text_add(&row->text, SLOT_MARK);
+}
+
+void row_add_object(struct row *row, const struct object *object)
+{
+	row_add_number(row, object_kind_name(object->key.kind), object->number);
+}
+
+void row_add_address(struct row *row, uint64_t address)
+{
+	row_add_number(row, NULL, address);
+}
+
+void row_start_remark(struct row *row)
+{
+	text_add(&row->text, strstr(text_string(&row->text), REMARK_MARK) ? "; " : REMARK_MARK);
+}
+
+static bool same_text(const struct text *a, const struct text *b)
+{
+	return a->length == b->length && memcmp(text_string(a), text_string(b), a->length) == 0;
+}
+
+bool row_repeats(const struct row *row, const struct row *earlier)
+{
+	if (row->tid != earlier->tid || row->process_number != earlier->process_number ||
+	    !same_text(&row->name, &earlier->name) || !same_text(&row->text, &earlier->text))
+		return false;
+	for (unsigned int i = 0; i < row->slot_count; i++)
+		if (row->slots[i].prefix != earlier->slots[i].prefix)
+			return false;
+	return true;
+}
+
+static void add_to_slot(struct slot *slot, uint64_t value)
+{
+	struct run *latest = &slot->runs[slot->run_count - 1];
+
+	for (const struct run *run = slot->runs; run <= latest; run++)
+		if (value >= MIN(run->first, run->last) && value <= MAX(run->first, run->last))
+			return;
+	if (!slot->has_more && slot->prefix &&
+	    (value == latest->last + 1 || value == latest->last - 1))
+		latest->last = value;
+	else if (slot->run_count < SLOT_RUNS && slot->prefix)
+		slot->runs[slot->run_count++] = (struct run){ value, value };
+	else
+		slot->has_more = true;
+}
+
+void row_absorb(struct row *row, const struct row *repeat)
+{
+	row->count++;
+	row->duration_ns += repeat->duration_ns;
+	for (unsigned int i = 0; i < row->slot_count; i++)
+		add_to_slot(&row->slots[i], repeat->slots[i].runs[0].first);
+}
+
+static void render_slot(const struct slot *slot, struct text *out)
+{
+	for (unsigned int i = 0; i < slot->run_count; i++) {
+		if (i)
+			text_add(out, ",");
+		add_value(out, slot->prefix, slot->runs[i].first);
+		if (slot->runs[i].last != slot->runs[i].first) {
+			text_add(out, "..");
+			add_value(out, slot->prefix, slot->runs[i].last);
+		}
+	}
+	if (slot->has_more)
+		text_add(out, ",…");
+}
+
+void row_render(const struct row *row, struct text *out, size_t remark_column)
+{
+	const struct slot *slot = row->slots;
+	size_t start = out->length;
+
+	for (const char *next = text_string(&row->text); *next; next++) {
+		size_t plain = strcspn(next, SLOT_MARK REMARK_MARK);
+
+		text_append(out, next, plain);
+		next += plain;
+		if (!*next)
+			break;
+		if (*next == SLOT_MARK[0]) {
+			render_slot(slot++, out);
+		} else if (out->length > start) {
+			size_t width = text_width(out, start);
+
+			text_printf(out, "%*s", (int)(MAX(remark_column, width + 2) - width), "");
+		}
+	}
+}

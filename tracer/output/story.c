@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/story.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "abi/kfd.h"
+#include "output/field_text.h"
+
+/* A longer list of fields is cut; -v has all of it. */
+#define BRIEF_FIELDS_MAX 400
+
+void make_prose(struct text *text, size_t from)
+{
+	for (size_t i = from; i < text->length; i++)
+		text->data[i] =
+			text->data[i] == '_' ? '-' : (char)tolower((unsigned char)text->data[i]);
+}
+
+void tell_subject(const struct story *story, const char *field)
+{
+	const struct event *event = story->event;
+
+	if (event->subject)
+		row_add_object(story->row, event->subject);
+	else
+		text_printf(story->text, "unknown %s %#" PRIx64, field, event_in(event, field));
+}
+
+static void tell_duty(const struct story *story, struct duty duty)
+{
+	const unsigned int pointers = BIT(ROLE_READ_POINTER) | BIT(ROLE_WRITE_POINTER);
+	const char *separator = "";
+
+	for (enum role role = 0; role < ROLES; role++) {
+		if (!(duty.roles & BIT(role)))
+			continue;
+		text_add(story->text, separator);
+		separator = ", ";
+		if (role == ROLE_READ_POINTER && (duty.roles & pointers) == pointers) {
+			text_add(story->text, "read and write pointers");
+			duty.roles &= ~pointers;
+		} else {
+			text_add(story->text, role_name(role));
+		}
+	}
+	if (duty.queue) {
+		text_add(story->text, " of ");
+		row_add_number(story->row, object_kind_name(OBJECT_QUEUE), duty.queue);
+	}
+}
+
+void tell_roles(const struct story *story, const struct object *buffer)
+{
+	if (!buffer)
+		return;
+	for (unsigned int i = 0; i < MIN(buffer->duty_count, DUTIES_MAX); i++) {
+		row_start_remark(story->row);
+		tell_duty(story, buffer->duties[i]);
+	}
+	if (buffer->duty_count > DUTIES_MAX)
+		text_printf(story->text, " and %u more", buffer->duty_count - DUTIES_MAX);
+}
+
+static void add_brief_fields(const struct story *story, const char *lead,
+			     const struct kfdt_record *half, enum field_choice choice)
+{
+	struct text fields = { 0 };
+
+	text_add_fields(&fields, story->gpus, story->event, half, choice, DETAIL_BRIEF);
+	if (fields.length > BRIEF_FIELDS_MAX) {
+		const char *space = memrchr(fields.data, ' ', BRIEF_FIELDS_MAX);
+
+		fields.length = space ? (size_t)(space - fields.data) : 0;
+		text_add(&fields, " …");
+	}
+	if (fields.length)
+		text_printf(story->text, "%s%s%s", story->text->length ? " " : "", lead,
+			    fields.data);
+	text_free(&fields);
+}
+
+void tell_fields(const struct story *story)
+{
+	const struct event *event = story->event;
+
+	if (event->subject)
+		row_add_object(story->row, event->subject);
+	add_brief_fields(story, "", event->first, FIELDS_READ);
+	if (event_succeeded(event))
+		add_brief_fields(story, "→ ", event->exit, FIELDS_WRITTEN);
+	if (event_succeeded(event) && event_call(event)->result)
+		text_printf(story->text, " = %" PRId64, event_call(event)->result);
+}
+
+static bool has_namesake(const struct abi_request *request)
+{
+	for (unsigned int number = 1; number < ABI_KFD_FIRST_OUT_OF_TREE; number++) {
+		const struct abi_request *mainline = abi_ioctl(KFDT_KFD, number);
+
+		if (mainline && strcmp(mainline->name, request->name) == 0)
+			return true;
+	}
+	return false;
+}
+
+void text_add_call_name(struct text *text, const struct kfdt_call *call)
+{
+	const struct abi_request *request = call_request(call);
+	bool is_ioctl = call->syscall == KFDT_IOCTL;
+
+	if (is_ioctl && call->device == KFDT_DRM)
+		text_add(text, "DRM ");
+	if (!request && is_ioctl)
+		text_printf(text, "ioctl %#" PRIx32, call->request);
+	else if (!request)
+		text_printf(text, "system call %u", call->syscall);
+	else
+		text_add(text, request->name);
+	if (request && is_ioctl && call->device == KFDT_KFD &&
+	    _IOC_NR(call->request) >= ABI_KFD_FIRST_OUT_OF_TREE && has_namesake(request))
+		text_printf(text, " (%#x)", _IOC_NR(call->request));
+}
+
+static void text_add_error(struct text *text, const struct kfdt_call *exit)
+{
+	const char *name = abi_errno_name(exit->error);
+
+	if (exit->head.flags & KFDT_NO_ERRNO)
+		text_add(text, "failed");
+	else if (name)
+		text_add(text, name);
+	else
+		text_printf(text, "errno %d", exit->error);
+}
+
+static bool is_ordinary(const struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+
+	if (call->syscall != KFDT_IOCTL || !event->request || abi_is_file_request(call->request))
+		return true;
+	return abi_size_is_known(event->request, _IOC_SIZE(call->request)) &&
+	       (call->device != KFDT_KFD || _IOC_TYPE(call->request) == ABI_KFD_TYPE);
+}
+
+static void tell_arguments(const struct story *story)
+{
+	const struct event *event = story->event;
+	const struct kfdt_call *call = event_call(event);
+	bool is_ioctl = call->syscall == KFDT_IOCTL;
+
+	if (!is_ioctl && tell_syscall(story))
+		return;
+	if (is_ioctl && event->request && event_has_args(event) && is_ordinary(event) &&
+	    (call->device == KFDT_KFD ? tell_kfd_ioctl(story) : tell_drm_ioctl(story)))
+		return;
+	tell_fields(story);
+	if (is_ioctl && !event_has_args(event) && record_part(event->first, KFDT_PART_ARGS, 0))
+		text_printf(story->text, " at %#" PRIx64, call->pointer);
+}
+
+static void tell_remarks(const struct story *story)
+{
+	const struct event *event = story->event;
+	uint32_t request = event_call(event)->request;
+
+	if (event->subject && event->subject->predates_trace) {
+		row_start_remark(story->row);
+		text_add(story->text, "made before the trace");
+	} else if (event->subject_was_released && event_kfd_request(event)) {
+		row_start_remark(story->row);
+		text_add(story->text, "already released");
+	}
+	if (!is_ordinary(event)) {
+		row_start_remark(story->row);
+		text_printf(story->text, "sent as %#" PRIx32 " with %u bytes; usually '%c' with %u",
+			    request, _IOC_SIZE(request),
+			    event_call(event)->device == KFDT_KFD ? ABI_KFD_TYPE : ABI_DRM_TYPE,
+			    event->request->size);
+	}
+	if (!event->entry) {
+		row_start_remark(story->row);
+		text_add(story->text, "its entry is not in the trace");
+	}
+}
+
+void tell_call(struct row *row, const struct gpus *gpus, const struct event *event)
+{
+	const struct story story = { row, &row->text, gpus, event };
+
+	text_add_call_name(&row->name, event_call(event));
+	if (event->expected) {
+		text_add_error(&row->text, event_call(event));
+		text_printf(&row->text, ", expected: %s", event->expected);
+		row->tone = TONE_QUIET;
+		return;
+	}
+	tell_arguments(&story);
+	if (event_failed(event)) {
+		struct text arguments = row->text;
+
+		row->text = (struct text){ 0 };
+		text_add_error(&row->text, event_call(event));
+		if (arguments.length)
+			text_printf(&row->text, ": %s", arguments.data);
+		text_free(&arguments);
+		row->tone = TONE_ERROR;
+	}
+	tell_remarks(&story);
+}

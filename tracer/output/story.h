@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* A call in words: what it did, to which objects. */
+#ifndef OUTPUT_STORY_H
+#define OUTPUT_STORY_H
+
+#include "model/gpu.h"
+#include "output/row.h"
+
+/* Fills in the row's name, text and tone. */
+void tell_call(struct row *row, const struct gpus *gpus, const struct event *event);
+/* "CREATE_QUEUE", "DBG_TRAP (0x82)", "ioctl 0xc0084b99" */
+void text_add_call_name(struct text *text, const struct kfdt_call *call);
+
+/* The rest is shared by the story_*.c files. */
+
+struct story {
+	struct row *row;
+	struct text *text;
+	const struct gpus *gpus;
+	const struct event *event;
+};
+
+/* Each returns false if it has no words of its own for the call. */
+bool tell_kfd_ioctl(const struct story *story);
+bool tell_drm_ioctl(const struct story *story);
+bool tell_syscall(const struct story *story);
+
+/* The call's subject, or its raw id from @field if the trace does not know it. */
+void tell_subject(const struct story *story, const char *field);
+void tell_roles(const struct story *story, const struct object *buffer);
+void tell_fields(const struct story *story);
+/* Lower-cases and unjoins a constant's name, which starts at offset @from of the text. */
+void make_prose(struct text *text, size_t from);
+
+#endif

@@ -1,0 +1,423 @@
+/* SPDX-License-Identifier: MIT */
+/* The annotated timeline, laid out for a terminal. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "output/field_text.h"
+#include "output/fold.h"
+#include "output/story.h"
+#include "output/title.h"
+#include "output/views.h"
+#include "trace/header.h"
+#include "util/clock.h"
+
+#define PAGE_WIDTH 120
+#define TIME_WIDTH 11
+#define TOOK_WIDTH 7
+#define NAME_WIDTH 25
+#define REMARK_COLUMN 44
+
+struct text_view {
+	struct view view;
+	FILE *out;
+	struct text_options options;
+	const struct model *model;
+	struct fold fold;
+	struct text line, words;
+	int thread_width; /* 0 while the trace has one thread */
+};
+
+static struct text_view *text_view_of(struct view *view)
+{
+	return (struct text_view *)view;
+}
+
+static void pad_to(struct text *line, size_t column)
+{
+	size_t width = text_width(line, 0);
+
+	if (width < column)
+		text_printf(line, "%*s", (int)(column - width), "");
+}
+
+static void end_line(struct text_view *text, enum tone tone)
+{
+	static const char *const colours[] = {
+		[TONE_QUIET] = "\033[2m",
+		[TONE_NOTABLE] = "\033[1m",
+		[TONE_WARNING] = "\033[33m",
+		[TONE_ERROR] = "\033[31m",
+	};
+	struct text *line = &text->line;
+	bool coloured = text->options.colour && tone != TONE_PLAIN;
+
+	while (line->length && line->data[line->length - 1] == ' ')
+		line->data[--line->length] = '\0';
+	fprintf(text->out, "%s%s%s\n", coloured ? colours[tone] : "", text_string(line),
+		coloured ? "\033[0m" : "");
+	text_clear(line);
+}
+
+/* The longest start of @words that fits in @room columns and ends at a space, if any does. */
+static size_t fitting_length(const char *words, size_t room)
+{
+	size_t length = 0, fitting = 0;
+
+	for (size_t width = 0; words[length] && (width <= room || !fitting); length++) {
+		if (words[length] == ' ' && length)
+			fitting = length;
+		width += (words[length] & 0xc0) != 0x80;
+		if (!words[length + 1] && width <= room)
+			fitting = length + 1;
+	}
+	return fitting ? fitting : length;
+}
+
+/* Finishes the line with @words, and carries what does not fit to the same column below. */
+static void end_with_words(struct text_view *text, const char *words, enum tone tone)
+{
+	size_t column = text_width(&text->line, 0);
+	size_t room = PAGE_WIDTH - MIN(column, PAGE_WIDTH / 2);
+
+	do {
+		size_t length = fitting_length(words, room);
+
+		pad_to(&text->line, column);
+		text_append(&text->line, words, length);
+		end_line(text, tone);
+		words += length + strspn(words + length, " ");
+	} while (*words);
+}
+
+static void add_time(struct text_view *text, bool has_time, uint64_t time_ns)
+{
+	double since = (double)(int64_t)(time_ns - text->model->origin_ns);
+
+	if (!has_time)
+		pad_to(&text->line, TIME_WIDTH);
+	else if (since < 10.0 * NS_PER_S)
+		text_printf(&text->line, "%*.2f ms", TIME_WIDTH - 3, since / NS_PER_MS);
+	else
+		text_printf(&text->line, "%*.3f s", TIME_WIDTH - 2, since / NS_PER_S);
+}
+
+/* Returns whether the column changed, as more threads or processes came into view. */
+static bool fit_thread_column(struct text_view *text)
+{
+	const struct totals *totals = &text->model->totals;
+	int before = text->thread_width;
+
+	if (totals->threads > 1)
+		text->thread_width = totals->processes > 1 ? (int)strlen(" p99:4194304")
+							   : (int)strlen(" 4194304");
+	return text->thread_width != before;
+}
+
+static void print_heading(struct text_view *text)
+{
+	text_printf(&text->line, "%*s %*s%*s  call", TIME_WIDTH, "time", TOOK_WIDTH, "took",
+		    text->thread_width, text->thread_width ? "thread" : "");
+	end_line(text, TONE_QUIET);
+}
+
+static size_t name_column(const struct text_view *text)
+{
+	return TIME_WIDTH + 1 + TOOK_WIDTH + text->thread_width + 2;
+}
+
+static void print_row(struct text_view *text, const struct row *row, const char *bracket)
+{
+	struct text *line = &text->line, *words = &text->words;
+
+	add_time(text, row->has_time, row->time_ns);
+	text_clear(words);
+	if (row->has_duration)
+		text_add_duration(words, row->duration_ns);
+	text_printf(line, " %*s", TOOK_WIDTH, text_string(words));
+
+	text_clear(words);
+	if (text->thread_width && text->model->totals.processes > 1)
+		text_printf(words, "p%" PRIu64 ":", row->process_number);
+	if (text->thread_width)
+		text_printf(words, "%" PRIu32, row->tid);
+	text_printf(line, "%*s %s%s", text->thread_width, text_string(words), bracket,
+		    text_string(&row->name));
+	if (row->count > 1)
+		text_printf(line, " ×%" PRIu64, row->count);
+	text_add(line, " ");
+	pad_to(line, name_column(text) + NAME_WIDTH + 1);
+
+	text_clear(words);
+	row_render(row, words, REMARK_COLUMN);
+	end_with_words(text, text_string(words), row->tone);
+}
+
+static void print_rows(void *context, const struct row *rows, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const char *bracket = i == 0 ? "┌" : "│";
+
+		if (i == count - 1)
+			bracket = i == 0 ? " " : "└";
+		print_row(context, &rows[i], bracket);
+	}
+}
+
+static void start_note(struct text_view *text, const struct kfdt_record *record)
+{
+	fold_flush(&text->fold);
+	add_time(text, !(record->flags & KFDT_NO_TIME), record->time_ns);
+	pad_to(&text->line, name_column(text));
+	text_clear(&text->words);
+}
+
+static void add_record_text(struct text *words, const struct kfdt_record *record)
+{
+	struct abi_bytes list = record_text(record), item;
+
+	for (const char *separator = ""; text_list_next(&list, &item); separator = " ") {
+		text_add(words, separator);
+		text_add_printable(words, (const char *)item.data, item.size);
+	}
+}
+
+static void introduce_process(struct text_view *text, const struct event *event)
+{
+	struct process *process = event->process;
+
+	process->introduced = true;
+	if (text->model->totals.processes == 1 && !text->options.verbose)
+		return;
+	start_note(text, event->first);
+	text_printf(&text->words, "p%" PRIu64 " is process %" PRIu32, process->number,
+		    process->pid);
+	if (process->forked)
+		text_printf(&text->words, ", forked from %" PRIu32, process->parent_pid);
+	if (process->start) {
+		text_add(&text->words, ": ");
+		add_record_text(&text->words, process->start);
+	}
+	end_with_words(text, text->words.data, TONE_NOTABLE);
+}
+
+static void print_fields_line(struct text_view *text, const struct event *event,
+			      const struct kfdt_record *half, enum field_choice choice)
+{
+	text_clear(&text->words);
+	text_add_fields(&text->words, &text->model->gpus, event, half, choice, DETAIL_FULL);
+	if (!text->words.length)
+		return;
+	pad_to(&text->line, name_column(text) + 2);
+	text_add(&text->line, half == event->entry ? "in:  " : "out: ");
+	end_with_words(text, text->words.data, TONE_QUIET);
+}
+
+static void show_call(struct text_view *text, const struct event *event, enum showing showing)
+{
+	const struct kfdt_record *timed =
+		showing == SHOW_RESUMED && event->exit ? event->exit : event->first;
+	struct row *row;
+
+	if (!event->process->introduced)
+		introduce_process(text, event);
+	row = fold_add(&text->fold);
+	row->process_number = event->process->number;
+	row->tid = timed->tid;
+	row->has_time = !(timed->flags & KFDT_NO_TIME);
+	row->time_ns = timed->time_ns;
+	row->duration_ns = 0;
+	row->has_duration = event_duration(event, &row->duration_ns);
+	tell_call(row, &text->model->gpus, event);
+
+	if (!event->exit || showing == SHOW_RESUMED) {
+		row_start_remark(row);
+		if (event->exit)
+			text_add(&row->text, "resumed");
+		else
+			text_add(&row->text, showing == SHOW_UNFINISHED
+						     ? "unfinished …"
+						     : "unfinished: never returned");
+		if (event->state == CALL_NEVER_RETURNED)
+			row->tone = TONE_WARNING;
+	}
+	if (!text->options.verbose)
+		return;
+	fold_flush(&text->fold);
+	if (event->entry && showing != SHOW_RESUMED)
+		print_fields_line(text, event, event->entry,
+				  event->exit ? FIELDS_READ : FIELDS_ALL);
+	if (event->exit)
+		print_fields_line(text, event, event->exit, FIELDS_WRITTEN);
+}
+
+static void show_phase(struct text_view *text, const struct event *event)
+{
+	const struct phase *phase = event->phase;
+	struct text *line = &text->line, *totals = &text->words;
+
+	fold_flush(&text->fold);
+	text_clear(totals);
+	text_add(line, "── ");
+	if (text->model->totals.processes > 1)
+		text_printf(line, "process %" PRIu32 ": ", event->process->pid);
+	if (phase)
+		text_add_printable(line, phase->name, strlen(phase->name));
+	else
+		text_add(line, "end of phase");
+	text_add(line, " ─");
+
+	if (phase && phase->ended && !(event->first->flags & KFDT_EARLIER)) {
+		text_add(totals, " ");
+		text_add_count(totals, phase->calls, "call");
+		text_add(totals, ", ");
+		text_add_duration(totals, phase->end_ns - phase->start_ns);
+	}
+	for (size_t width = text_width(line, 0) + totals->length; width < PAGE_WIDTH; width++)
+		text_add(line, "─");
+	text_add(line, text_string(totals));
+	end_line(text, TONE_NOTABLE);
+}
+
+/* Returns its tone. */
+static enum tone describe_exit(struct text *words, const struct kfdt_note *note)
+{
+	int status = (int)note->value;
+
+	text_printf(words, "process %" PRIu32, note->head.pid);
+	if (note->value < 0) {
+		text_add(words, " ended without calling exit, probably killed");
+	} else if (!WIFSIGNALED(status)) {
+		text_printf(words, " exited with status %d", WEXITSTATUS(status));
+	} else if (sigabbrev_np(WTERMSIG(status))) {
+		text_printf(words, " was killed by SIG%s", sigabbrev_np(WTERMSIG(status)));
+	} else {
+		text_printf(words, " was killed by signal %d", WTERMSIG(status));
+	}
+	return status ? TONE_WARNING : TONE_QUIET;
+}
+
+static enum tone describe_note(struct text *words, const struct kfdt_note *note)
+{
+	switch (note->head.type) {
+	case KFDT_PROCESS_EXIT:
+		return describe_exit(words, note);
+	case KFDT_LOST:
+		text_add(words, "lost: ");
+		text_add_count(words, note->value, "call");
+		text_add(words, ", dropped while the buffer was full");
+		return TONE_ERROR;
+	case KFDT_OMITTED:
+		text_add_count(words, note->value, "older call");
+		text_add(words,
+			 " left the flight recorder; those above made what was still in use");
+		return TONE_NOTABLE;
+	case KFDT_END:
+		text_add(words, "recording ended while programs were still running");
+		return TONE_WARNING;
+	case KFDT_WARNING:
+		text_add(words, "warning: ");
+		add_record_text(words, &note->head);
+		return TONE_WARNING;
+	case KFDT_DAMAGE:
+		add_record_text(words, &note->head);
+		return TONE_ERROR;
+	default:
+		text_printf(words, "a record of type %u, which needs a newer kfdtrace",
+			    note->head.type);
+		return TONE_WARNING;
+	}
+}
+
+static void print_facts(struct text_view *text, json_object *facts)
+{
+	fold_flush(&text->fold);
+	text_clear(&text->words);
+	text_add_facts(&text->words, facts);
+	fputs(text_string(&text->words), text->out);
+}
+
+static void show_note(struct text_view *text, const struct event *event)
+{
+	const struct kfdt_note *note = record_note(event->first);
+	enum kfdt_type type = note->head.type;
+
+	if (type == KFDT_PHASE) {
+		show_phase(text, event);
+	} else if (type == KFDT_HEADER) {
+		json_object *facts = header_parse(event->first);
+
+		if (text->options.verbose)
+			print_facts(text, facts);
+		json_object_put(facts);
+	} else if (type != KFDT_PROCESS_START && (type != KFDT_END || note->value) &&
+		   (type != KFDT_PROCESS_EXIT || event->process->number)) {
+		enum tone tone;
+
+		start_note(text, event->first);
+		tone = describe_note(&text->words, note);
+		end_with_words(text, text_string(&text->words), tone);
+	}
+}
+
+static void start(struct view *view, const struct model *model)
+{
+	struct text_view *text = text_view_of(view);
+
+	text->model = model;
+	text_add_title(&text->words, model);
+	end_with_words(text, text_string(&text->words), TONE_NOTABLE);
+	if (text->options.verbose)
+		print_facts(text, model->header);
+	end_line(text, TONE_PLAIN);
+	fit_thread_column(text);
+	print_heading(text);
+}
+
+static void show(struct view *view, const struct event *event, enum showing showing)
+{
+	struct text_view *text = text_view_of(view);
+
+	if (fit_thread_column(text))
+		print_heading(text);
+	if (event_is_call(event))
+		show_call(text, event, showing);
+	else
+		show_note(text, event);
+}
+
+static void flush(struct view *view)
+{
+	fold_flush(&text_view_of(view)->fold);
+	fflush(text_view_of(view)->out);
+}
+
+static void finish(struct view *view)
+{
+	struct text_view *text = text_view_of(view);
+
+	fold_flush(&text->fold);
+	end_line(text, TONE_PLAIN);
+	text_clear(&text->words);
+	text_add_totals(&text->words, &text->model->totals);
+	end_with_words(text, text->words.data, TONE_PLAIN);
+	fflush(text->out);
+
+	fold_free(&text->fold);
+	text_free(&text->line);
+	text_free(&text->words);
+	free(text);
+}
+
+struct view *text_view_new(FILE *out, struct text_options options)
+{
+	struct text_view *text = xzalloc(sizeof(*text));
+
+	text->view = (struct view){ start, show, flush, finish };
+	text->out = out;
+	text->options = options;
+	text->fold.print = print_rows;
+	text->fold.context = text;
+	return &text->view;
+}

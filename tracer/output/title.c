@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/title.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define DOT " · "
+#define COMMAND_WIDTH_MAX 48
+
+static void add_string(struct text *text, const char *lead, const char *string)
+{
+	if (!string)
+		return;
+	text_add(text, lead);
+	text_add_printable(text, string, strlen(string));
+}
+
+static void add_command(struct text *text, json_object *command, size_t most)
+{
+	size_t start = text->length;
+
+	for (size_t i = 0; i < json_length(command); i++) {
+		const char *word = json_object_get_string(json_object_array_get_idx(command, i));
+
+		if (i && word && text->length - start + strlen(word) > most) {
+			text_add(text, " …");
+			break;
+		}
+		add_string(text, i ? " " : "", word);
+	}
+}
+
+static void add_target(struct text *text, uint32_t target)
+{
+	if (target)
+		text_printf(text, "gfx%u%x%x", target / 10000, target / 100 % 100, target % 100);
+	else
+		text_add(text, "GPU");
+}
+
+static void add_gpus(struct text *text, const struct model *model)
+{
+	const struct gpus *gpus = &model->gpus;
+	bool is_virtual = json_object_get_boolean(json_member(model->header, "virtual"));
+
+	text_add(text, is_virtual ? DOT "virtual " : DOT);
+	if (!gpus->count)
+		text_add(text, is_virtual ? "GPU" : "no GPU");
+	for (unsigned int first = 0, end; first < gpus->count; first = end) {
+		for (end = first + 1;
+		     end < gpus->count && gpus->list[end].target == gpus->list[first].target;)
+			end++;
+		text_add(text, first ? ", " : "");
+		if (end - first > 1)
+			text_printf(text, "%u × ", end - first);
+		add_target(text, gpus->list[first].target);
+	}
+}
+
+static const char *runtime_version(json_object *libraries)
+{
+	for (size_t i = 0; i < json_length(libraries); i++) {
+		json_object *library = json_object_array_get_idx(libraries, i);
+		const char *name = json_member_string(library, "name");
+
+		if (name && strcmp(name, "libhsa-runtime64") == 0)
+			return json_member_string(library, "version");
+	}
+	return NULL;
+}
+
+void text_add_title(struct text *text, const struct model *model)
+{
+	json_object *header = model->header;
+
+	if (!json_member(header, "command")) {
+		text_add(text, "a trace whose header is missing");
+		return;
+	}
+	if (json_member_string(header, "title"))
+		add_string(text, "", json_member_string(header, "title"));
+	else
+		add_command(text, json_member(header, "command"), COMMAND_WIDTH_MAX);
+	add_gpus(text, model);
+	add_string(text, DOT "libhsa-runtime64 ",
+		   runtime_version(json_member(header, "libraries")));
+	add_string(text, DOT "KFD ", json_member_string(header, "kfd_version"));
+	add_string(text, DOT "Linux ",
+		   json_member_string(json_member(header, "kernel"), "release"));
+}
+
+static void add_label(struct text *text, const char *label)
+{
+	text_printf(text, "%-12s", label);
+}
+
+/* The members of @object that are named in @keys, or all of them, as "key value" pairs. */
+static void add_members(struct text *text, json_object *object, const char *const *keys)
+{
+	if (!json_object_is_type(object, json_type_object))
+		return;
+	json_object_object_foreach(object, key, value) {
+		const char *const *wanted = keys;
+
+		while (wanted && *wanted && strcmp(*wanted, key) != 0)
+			wanted++;
+		if (!value || (wanted && !*wanted))
+			continue;
+		add_string(text, " ", key);
+		add_string(text, "=", json_object_get_string(value));
+	}
+}
+
+static void add_object_line(struct text *text, const char *label, json_object *object)
+{
+	size_t start = text->length, labelled;
+
+	add_label(text, label);
+	labelled = text->length;
+	add_members(text, object, NULL);
+	if (text->length == labelled)
+		text->data[text->length = start] = '\0';
+	else
+		text_add(text, "\n");
+}
+
+static void add_nodes(struct text *text, json_object *nodes)
+{
+	static const char *const identity[] = { "node", "gpu_id", "name", NULL };
+	static const char *const properties[] = {
+		"gfx_target_version", "drm_render_minor", "fw_version", "sdma_fw_version", NULL,
+	};
+
+	for (size_t i = 0; i < json_length(nodes); i++) {
+		json_object *node = json_object_array_get_idx(nodes, i);
+
+		if (!json_object_get_int64(json_member(node, "gpu_id")))
+			continue;
+		add_label(text, "GPU");
+		add_members(text, node, identity);
+		add_members(text, json_member(node, "properties"), properties);
+		text_add(text, "\n");
+		add_object_line(text, "firmware", json_member(node, "firmware"));
+	}
+}
+
+void text_add_facts(struct text *text, json_object *facts)
+{
+	static const char *const library_keys[] = { "path", "build_id", NULL };
+	json_object *libraries = json_member(facts, "libraries");
+
+	if (json_member(facts, "command")) {
+		add_label(text, "command");
+		text_add(text, " ");
+		add_command(text, json_member(facts, "command"), SIZE_MAX);
+		text_add(text, "\n");
+	}
+	add_object_line(text, "kernel", json_member(facts, "kernel"));
+	add_object_line(text, "amdgpu", json_member(facts, "amdgpu"));
+	add_nodes(text, json_member(facts, "topology"));
+	for (size_t i = 0; i < json_length(libraries); i++) {
+		add_label(text, "library");
+		add_members(text, json_object_array_get_idx(libraries, i), library_keys);
+		text_add(text, "\n");
+	}
+	add_object_line(text, "environment", json_member(facts, "environment"));
+}
+
+void text_add_count(struct text *text, uint64_t count, const char *noun)
+{
+	text_printf(text, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void add_nonzero(struct text *text, uint64_t count, const char *noun)
+{
+	if (!count)
+		return;
+	text_add(text, ", ");
+	text_add_count(text, count, noun);
+}
+
+void text_add_totals(struct text *text, const struct totals *totals)
+{
+	uint64_t unexpected = totals->failed - totals->expected;
+
+	if (totals->kfd_ioctls)
+		text_add_count(text, totals->kfd_ioctls, "KFD ioctl");
+	else
+		text_add(text, "no KFD calls");
+	add_nonzero(text, totals->drm_ioctls, "DRM ioctl");
+	add_nonzero(text, totals->other_calls, "other call");
+	if (totals->kfd_ioctls) {
+		text_add(text, DOT);
+		text_add_count(text, totals->objects[OBJECT_BUFFER], "buffer");
+		text_add(text, ", ");
+		text_add_count(text, totals->objects[OBJECT_QUEUE], "queue");
+		text_add(text, ", ");
+		text_add_count(text, totals->objects[OBJECT_EVENT], "event");
+	}
+	if (unexpected)
+		text_printf(text, DOT "%" PRIu64 " failed", unexpected);
+	if (totals->expected)
+		text_printf(text, DOT "%" PRIu64 " failed as expected", totals->expected);
+	if (totals->unfinished)
+		text_printf(text, DOT "%" PRIu64 " unfinished", totals->unfinished);
+	if (totals->lost)
+		text_printf(text, DOT "%" PRIu64 " lost", totals->lost);
+}

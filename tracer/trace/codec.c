@@ -1,0 +1,302 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace/codec.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "trace/format.h"
+#include "util/alloc.h"
+
+#define WORD sizeof(uint64_t)
+#define TIME_WORD (offsetof(struct kfdt_record, time_ns) / WORD)
+#define VARINT_MAX 10
+#define SLOT_BITS 14
+#define SLOTS (1U << SLOT_BITS)
+/* Small enough that damage costs little, large enough for zstd to find its repeats. */
+#define BLOCK_TARGET (128U << 10)
+
+enum tag_bits {
+	TAG_EXIT = 1 << 0,
+	TAG_RESIZED = 1 << 1,
+	TAG_SLOT_SHIFT = 2,
+};
+
+union words {
+	uint64_t *word;
+	struct kfdt_record *record;
+};
+
+struct slot {
+	union words data;
+	size_t count;
+	size_t capacity;
+};
+
+/* What the two ends of the codec both know. */
+struct references {
+	struct slot slots[SLOTS];
+	struct slot exit;
+	size_t used;
+	size_t record_bytes;
+	uint64_t time_ns;
+};
+
+struct encoder {
+	struct references known;
+	uint16_t slot_of_hash[SLOTS]; /* plus one */
+	size_t body_size;
+	size_t times_size;
+	uint8_t body[KFDT_BLOCK_MAX];
+	uint8_t times[BLOCK_TARGET + VARINT_MAX];
+};
+
+struct cursor {
+	const uint8_t *next;
+	const uint8_t *end;
+	bool overrun;
+};
+
+struct decoder {
+	struct references known;
+	struct cursor body;
+	struct cursor times;
+};
+
+static void resize(struct slot *slot, size_t count)
+{
+	if (count > slot->capacity) {
+		slot->data.word = xreallocarray(slot->data.word, count, WORD);
+		slot->capacity = count;
+	}
+	if (count > slot->count)
+		memset(slot->data.word + slot->count, 0, (count - slot->count) * WORD);
+	slot->count = count;
+}
+
+/* Returns the words that a record of @count words is coded against, to be changed into it. */
+static union words prediction(struct references *known, size_t number, bool is_exit, size_t count)
+{
+	struct slot *slot = &known->slots[number];
+
+	known->used = MAX(known->used, number + 1);
+	known->record_bytes += count * WORD;
+	if (is_exit) {
+		/* The entry stays in its slot, for the thread's next call of the same request. */
+		resize(&known->exit, MIN(slot->count, count));
+		if (slot->count)
+			memcpy(known->exit.data.word, slot->data.word, known->exit.count * WORD);
+		slot = &known->exit;
+	}
+	resize(slot, count);
+	slot->data.record->size = count * WORD;
+	if (is_exit)
+		slot->data.record->type = KFDT_EXIT;
+	return slot->data;
+}
+
+static void forget(struct references *known)
+{
+	for (size_t i = 0; i < known->used; i++) {
+		free(known->slots[i].data.word);
+		known->slots[i] = (struct slot){ 0 };
+	}
+	free(known->exit.data.word);
+	known->exit = (struct slot){ 0 };
+	known->used = 0;
+	known->record_bytes = 0;
+	known->time_ns = 0;
+}
+
+static uint64_t zigzag(uint64_t difference)
+{
+	return difference << 1 ^ -(difference >> 63);
+}
+
+static uint64_t unzigzag(uint64_t coded)
+{
+	return coded >> 1 ^ -(coded & 1);
+}
+
+static uint8_t *put_varint(uint8_t *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*out++ = value | 0x80;
+	*out++ = value;
+	return out;
+}
+
+static uint8_t take_byte(struct cursor *cursor)
+{
+	if (cursor->next < cursor->end)
+		return *cursor->next++;
+	cursor->overrun = true;
+	return 0;
+}
+
+static uint64_t take_varint(struct cursor *cursor)
+{
+	uint64_t value = 0;
+
+	for (unsigned int shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = take_byte(cursor);
+
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	cursor->overrun = true;
+	return 0;
+}
+
+struct encoder *encoder_new(void)
+{
+	return xzalloc(sizeof(struct encoder));
+}
+
+void encoder_free(struct encoder *encoder)
+{
+	forget(&encoder->known);
+	free(encoder);
+}
+
+/* One slot for each thread and request. A collision only costs compression. */
+static size_t choose_slot(struct encoder *encoder, const struct kfdt_record *record)
+{
+	const struct kfdt_call *call = record_call(record);
+	uint64_t what = record_is_call(record) ? call->request + call->syscall : record->type;
+	uint64_t hash = (what << 32 | record->tid) * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS);
+	uint16_t *slot = &encoder->slot_of_hash[hash];
+
+	if (!*slot)
+		*slot = encoder->known.used + 1;
+	return *slot - 1U;
+}
+
+void encoder_add(struct encoder *encoder, const struct kfdt_record *record)
+{
+	struct references *known = &encoder->known;
+	size_t slot = choose_slot(encoder, record);
+	size_t count = record->size / WORD;
+	bool is_exit = record->type == KFDT_EXIT;
+	bool resized = count != known->slots[slot].count;
+	union words predicted = prediction(known, slot, is_exit, count);
+	uint8_t *out = encoder->body + sizeof(uint32_t) + encoder->body_size;
+	uint8_t *mask = out;
+
+	out = put_varint(out, slot << TAG_SLOT_SHIFT | (resized ? TAG_RESIZED : 0) |
+				      (is_exit ? TAG_EXIT : 0));
+	if (resized)
+		out = put_varint(out, count);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t word;
+
+		if (i % 8 == 0) {
+			mask = out++;
+			*mask = 0;
+		}
+		memcpy(&word, (const char *)record + i * WORD, WORD);
+		if (word == predicted.word[i] || i == TIME_WORD)
+			continue;
+		*mask |= 1U << i % 8;
+		out = put_varint(out, zigzag(word - predicted.word[i]));
+		predicted.word[i] = word;
+	}
+	encoder->body_size = out - encoder->body - sizeof(uint32_t);
+
+	/* Times are nearly random, and would break up the repeats in the rest. */
+	out = put_varint(encoder->times + encoder->times_size,
+			 zigzag(record->time_ns - known->time_ns));
+	encoder->times_size = out - encoder->times;
+	known->time_ns = record->time_ns;
+}
+
+bool encoder_is_empty(const struct encoder *encoder)
+{
+	return encoder->body_size == 0;
+}
+
+bool encoder_is_full(const struct encoder *encoder)
+{
+	return encoder->body_size + encoder->times_size >= BLOCK_TARGET ||
+	       encoder->known.record_bytes > KFDT_BLOCK_RECORD_BYTES_MAX - KFDT_RECORD_MAX;
+}
+
+struct abi_bytes encoder_finish(struct encoder *encoder)
+{
+	uint32_t body_size = encoder->body_size;
+	struct abi_bytes block = { encoder->body, sizeof(body_size) + body_size };
+
+	memcpy(encoder->body, &body_size, sizeof(body_size));
+	memcpy(encoder->body + block.size, encoder->times, encoder->times_size);
+	block.size += encoder->times_size;
+
+	forget(&encoder->known);
+	memset(encoder->slot_of_hash, 0, sizeof(encoder->slot_of_hash));
+	encoder->body_size = 0;
+	encoder->times_size = 0;
+	return block;
+}
+
+struct decoder *decoder_new(void)
+{
+	return xzalloc(sizeof(struct decoder));
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	forget(&decoder->known);
+	free(decoder);
+}
+
+void decoder_start(struct decoder *decoder, struct abi_bytes block)
+{
+	uint64_t body_end = sizeof(uint32_t) + abi_read(block, 0, sizeof(uint32_t));
+
+	forget(&decoder->known);
+	if (body_end > block.size) {
+		decoder->body = decoder->times = (struct cursor){ .overrun = true };
+		return;
+	}
+	decoder->body = (struct cursor){ block.data + sizeof(uint32_t), block.data + body_end };
+	decoder->times = (struct cursor){ block.data + body_end, block.data + block.size };
+}
+
+int decoder_next(struct decoder *decoder, const struct kfdt_record **record)
+{
+	struct references *known = &decoder->known;
+	struct cursor *body = &decoder->body;
+	uint64_t tag, slot, count;
+	union words made;
+
+	if (body->next == body->end)
+		return body->overrun || decoder->times.next != decoder->times.end ? -EBADMSG : 0;
+
+	tag = take_varint(body);
+	slot = tag >> TAG_SLOT_SHIFT;
+	if (slot >= SLOTS || slot > known->used)
+		return -EBADMSG;
+	count = tag & TAG_RESIZED ? take_varint(body) : known->slots[slot].count;
+	if (count < sizeof(struct kfdt_note) / WORD || count > KFDT_RECORD_MAX / WORD ||
+	    known->record_bytes + count * WORD > KFDT_BLOCK_RECORD_BYTES_MAX)
+		return -EBADMSG;
+
+	made = prediction(known, slot, tag & TAG_EXIT, count);
+	for (size_t first = 0; first < count; first += 8) {
+		for (unsigned int mask = take_byte(body); mask; mask &= mask - 1) {
+			size_t i = first + __builtin_ctz(mask);
+
+			if (i >= count)
+				return -EBADMSG;
+			made.word[i] += unzigzag(take_varint(body));
+		}
+	}
+	known->time_ns += unzigzag(take_varint(&decoder->times));
+	made.record->time_ns = known->time_ns;
+
+	if (body->overrun || decoder->times.overrun || made.record->size != count * WORD ||
+	    made.record->type >= KFDT_FIRST_PRIVATE || !record_is_valid(made.record))
+		return -EBADMSG;
+	*record = made.record;
+	return 1;
+}

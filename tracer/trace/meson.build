@@ -1,0 +1,7 @@
+trace_sources = files(
+  'codec.c',
+  'header.c',
+  'reader.c',
+  'record.c',
+  'writer.c',
+)

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: MIT */
+#include "trace/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "trace/codec.h"
+#include "trace/format.h"
+#include "util/alloc.h"
+
+#define FRAME_MAX ZSTD_COMPRESSBOUND(KFDT_BLOCK_MAX)
+
+struct reader {
+	FILE *file;
+	const struct record_sink *sink;
+	struct decoder *decoder;
+	ZSTD_DCtx *zstd;
+
+	uint64_t offset; /* in the file, of input[start] */
+	size_t start, end;
+	int read_error;
+
+	uint32_t next_sequence;
+	bool saw_end;
+	const char *damage; /* what was wrong at the start of the stretch being skipped */
+	uint64_t damage_offset;
+
+	uint8_t input[2 * (sizeof(struct kfdt_block_header) + FRAME_MAX)];
+	uint8_t content[KFDT_BLOCK_MAX];
+};
+
+/* Returns how many of the next @size bytes the file has; they are at input[start]. */
+static size_t peek(struct reader *reader, size_t size)
+{
+	size_t held = reader->end - reader->start;
+
+	if (held >= size)
+		return size;
+	if (!held || reader->start + size > sizeof(reader->input)) {
+		memmove(reader->input, reader->input + reader->start, held);
+		reader->start = 0;
+		reader->end = held;
+	}
+	if (!feof(reader->file) && !reader->read_error) {
+		reader->end += fread(reader->input + reader->end, 1, size - held, reader->file);
+		if (ferror(reader->file))
+			reader->read_error = errno;
+	}
+	return reader->end - reader->start;
+}
+
+static void skip(struct reader *reader, size_t size)
+{
+	reader->start += size;
+	reader->offset += size;
+}
+
+static void report(struct reader *reader, uint64_t offset, char *text)
+{
+	struct kfdt_note note = {
+		.head = { .type = KFDT_DAMAGE, .flags = KFDT_NO_TIME | KFDT_NO_THREAD },
+		.value = offset,
+	};
+
+	sink_put_note(reader->sink, note, text);
+	free(text);
+}
+
+static char *read_file_header(struct reader *reader)
+{
+	struct kfdt_file_header header;
+	size_t held = peek(reader, sizeof(header));
+
+	if (reader->read_error)
+		return xasprintf("%s", strerror(reader->read_error));
+	if (held == 0)
+		return xasprintf("the file is empty");
+	if (memcmp(reader->input, KFDT_FILE_MAGIC, MIN(held, sizeof(header.magic))) != 0)
+		return xasprintf("not a kfdtrace trace: it lacks the .kfdt signature");
+	if (held < sizeof(header))
+		return xasprintf("cut short at byte %zu, inside the file header", held);
+
+	memcpy(&header, reader->input, sizeof(header));
+	skip(reader, sizeof(header));
+	if (header.version > KFDT_FORMAT_VERSION)
+		return xasprintf("format version %" PRIu32 " is newer than this kfdtrace reads "
+				 "(up to %d); use a newer kfdtrace",
+				 header.version, KFDT_FORMAT_VERSION);
+	if (header.version == 0)
+		return xasprintf("damaged at byte %zu: there is no format version 0",
+				 offsetof(struct kfdt_file_header, version));
+	if (header.features)
+		return xasprintf("it uses format features (%#" PRIx32 ") that are newer than this "
+				 "kfdtrace; use a newer kfdtrace",
+				 header.features);
+	return NULL;
+}
+
+/* Unpacks the block that starts here into content[]. Returns NULL, or what is wrong with it. */
+static const char *unpack_block(struct reader *reader, struct kfdt_block_header *header,
+				size_t *content_size)
+{
+	size_t held = peek(reader, sizeof(*header));
+
+	if (memcmp(reader->input + reader->start, KFDT_BLOCK_MAGIC,
+		   MIN(held, sizeof(header->magic))) != 0)
+		return "no block starts there";
+	if (held < sizeof(*header))
+		return "the file is cut short inside a block";
+	memcpy(header, reader->input + reader->start, sizeof(*header));
+	if (header->check != kfdt_block_check(header) || header->frame_size > FRAME_MAX)
+		return "a block's header is corrupt";
+	if (peek(reader, sizeof(*header) + header->frame_size) <
+	    sizeof(*header) + header->frame_size)
+		return "the file is cut short inside a block";
+
+	*content_size = ZSTD_decompressDCtx(reader->zstd, reader->content, sizeof(reader->content),
+					    reader->input + reader->start + sizeof(*header),
+					    header->frame_size);
+	return ZSTD_isError(*content_size) ? "a block fails its checksum" : NULL;
+}
+
+/* Returns whether there was any. */
+static bool report_skipped_stretch(struct reader *reader)
+{
+	if (!reader->damage)
+		return false;
+	report(reader, reader->damage_offset,
+	       xasprintf("damaged at byte %" PRIu64 ": %s; %" PRIu64 " bytes could not be read",
+			 reader->damage_offset, reader->damage,
+			 reader->offset - reader->damage_offset));
+	reader->damage = NULL;
+	return true;
+}
+
+static void deliver_block(struct reader *reader, uint32_t sequence, size_t content_size)
+{
+	const struct kfdt_record *record;
+	int result;
+
+	if (!report_skipped_stretch(reader) && sequence != reader->next_sequence)
+		report(reader, reader->offset,
+		       xasprintf("damaged at byte %" PRIu64 ": block %" PRIu32
+				 " stands where block %" PRIu32 " should",
+				 reader->offset, sequence, reader->next_sequence));
+	reader->next_sequence = sequence + 1;
+
+	decoder_start(reader->decoder, (struct abi_bytes){ reader->content, content_size });
+	while ((result = decoder_next(reader->decoder, &record)) > 0) {
+		reader->saw_end = record->type == KFDT_END;
+		sink_put(reader->sink, record);
+	}
+	if (result < 0)
+		report(reader, reader->offset,
+		       xasprintf("damaged at byte %" PRIu64 ": a block holds a malformed record",
+				 reader->offset));
+}
+
+static void read_blocks(struct reader *reader)
+{
+	while (peek(reader, 1)) {
+		struct kfdt_block_header header;
+		size_t content_size = 0;
+		const char *damage = unpack_block(reader, &header, &content_size);
+
+		if (!damage) {
+			deliver_block(reader, header.sequence, content_size);
+			skip(reader, sizeof(header) + header.frame_size);
+			continue;
+		}
+		if (!reader->damage) {
+			reader->damage = damage;
+			reader->damage_offset = reader->offset;
+		}
+		skip(reader, 1);
+	}
+
+	if (reader->read_error)
+		report(reader, reader->offset,
+		       xasprintf("cannot read past byte %" PRIu64 ": %s", reader->offset,
+				 strerror(reader->read_error)));
+	else if (!report_skipped_stretch(reader) && !reader->saw_end)
+		report(reader, reader->offset,
+		       xasprintf("cut short at byte %" PRIu64
+				 ": the end record is missing (the file "
+				 "was truncated, or its recorder was stopped or is still running)",
+				 reader->offset));
+}
+
+char *trace_read(FILE *file, const struct record_sink *sink)
+{
+	struct reader *reader = xzalloc(sizeof(*reader));
+	char *refusal;
+
+	reader->file = file;
+	reader->sink = sink;
+	reader->decoder = decoder_new();
+	reader->zstd = ZSTD_createDCtx();
+	if (!reader->zstd)
+		out_of_memory();
+
+	refusal = read_file_header(reader);
+	if (!refusal)
+		read_blocks(reader);
+
+	ZSTD_freeDCtx(reader->zstd);
+	decoder_free(reader->decoder);
+	free(reader);
+	return refusal;
+}

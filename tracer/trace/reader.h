@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef TRACE_READER_H
+#define TRACE_READER_H
+
+#include <stdio.h>
+
+#include "trace/record.h"
+
+/*
+ * Gives @sink every record of every whole block of @file, which may be a pipe, and a KFDT_DAMAGE
+ * record for each stretch that it could not read. Returns NULL, or why @file is no trace that
+ * this version can open; the caller frees that.
+ */
+char *trace_read(FILE *file, const struct record_sink *sink);
+
+#endif

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* Making, checking and taking apart records. */
+#ifndef TRACE_RECORD_H
+#define TRACE_RECORD_H
+
+#include <kfdtrace/record.h>
+
+#include "abi/abi.h"
+
+/* Made by a reader where it could not read. text: what and where; value: the byte offset. */
+#define KFDT_DAMAGE UINT8_MAX
+
+/* Takes each record of a stream. The record is only valid during the call. */
+struct record_sink {
+	void (*put)(void *context, const struct kfdt_record *record);
+	void *context;
+};
+
+static inline void sink_put(const struct record_sink *sink, const struct kfdt_record *record)
+{
+	sink->put(sink->context, record);
+}
+
+static inline bool record_is_call(const struct kfdt_record *record)
+{
+	return record->type == KFDT_ENTRY || record->type == KFDT_EXIT;
+}
+
+static inline const struct kfdt_call *record_call(const struct kfdt_record *record)
+{
+	return (const struct kfdt_call *)record;
+}
+
+static inline const struct kfdt_note *record_note(const struct kfdt_record *record)
+{
+	return (const struct kfdt_note *)record;
+}
+
+/* Whether the parts fill record->size exactly. Everything below takes only valid records. */
+bool record_is_valid(const struct kfdt_record *record);
+
+/* NULL if @record is NULL or has no such part. */
+const struct kfdt_part *record_part(const struct kfdt_record *record, enum kfdt_part_kind kind,
+				    unsigned int key);
+/* Empty if @part is NULL. */
+struct abi_bytes part_bytes(const struct kfdt_part *part);
+struct abi_bytes record_args(const struct kfdt_record *record);
+struct abi_bytes record_text(const struct kfdt_record *record);
+/* Takes the first item off a list of NUL-ended strings. Returns false at its end. */
+bool text_list_next(struct abi_bytes *list, struct abi_bytes *item);
+
+/* What the tables say of a call, or NULL. */
+const struct abi_request *call_request(const struct kfdt_call *call);
+
+/* The caller frees the result of each of these. */
+struct kfdt_record *record_copy(const struct kfdt_record *record);
+/* @note, followed by @text if that is not NULL. */
+struct kfdt_record *record_new_note(struct kfdt_note note, const char *text);
+
+void sink_put_note(const struct record_sink *sink, struct kfdt_note note, const char *text);
+
+#endif

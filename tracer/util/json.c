@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+#include "util/json.h"
+
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+json_object *json_member(json_object *object, const char *key)
+{
+	return json_object_object_get(object, key);
+}
+
+const char *json_member_string(json_object *object, const char *key)
+{
+	json_object *member = json_member(object, key);
+
+	return json_object_is_type(member, json_type_string) ? json_object_get_string(member)
+							     : NULL;
+}
+
+size_t json_length(json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+json_object *json_new_text(const void *data, size_t size)
+{
+	struct text valid = { 0 };
+	json_object *string;
+
+	text_add_utf8(&valid, data, size);
+	string = json_object_new_string_len(text_string(&valid), valid.length);
+	text_free(&valid);
+	return string;
+}
+
+json_object *json_new_string(const char *string)
+{
+	return string ? json_new_text(string, strlen(string)) : NULL;
+}
+
+const char *json_serialise(json_object *object)
+{
+	const char *line = json_object_to_json_string_ext(
+		object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	if (!line)
+		out_of_memory();
+	return line;
+}

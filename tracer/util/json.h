@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* json-c, for values that may be missing or of the wrong type. NULL is JSON's null. */
+#ifndef UTIL_JSON_H
+#define UTIL_JSON_H
+
+#include <json.h>
+#include <stddef.h>
+
+json_object *json_member(json_object *object, const char *key);
+/* NULL unless it is a string. */
+const char *json_member_string(json_object *object, const char *key);
+/* 0 unless it is an array. */
+size_t json_length(json_object *array);
+
+/* Each takes any bytes, and escapes those that are not UTF-8. */
+json_object *json_new_text(const void *data, size_t size);
+json_object *json_new_string(const char *string);
+
+/* On one line. Valid until @object changes. */
+const char *json_serialise(json_object *object);
+
+#endif

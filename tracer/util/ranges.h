@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* A set of address ranges that do not overlap. Zero is a valid empty one. */
+#ifndef UTIL_RANGES_H
+#define UTIL_RANGES_H
+
+#include <stdint.h>
+
+struct range {
+	uint64_t start;
+	uint64_t end; /* one past */
+	void *owner;
+};
+
+struct ranges {
+	void *tree;
+};
+
+/* At least one byte long, and cut at the top of the address space. */
+struct range range_of(uint64_t start, uint64_t size);
+
+/* Some range that overlaps @range, or NULL. It is valid until the set changes. */
+const struct range *ranges_find(const struct ranges *set, struct range range);
+/* Takes its addresses from any range that has them. */
+void ranges_add(struct ranges *set, struct range range);
+void ranges_remove(struct ranges *set, struct range range);
+/* Removes what is left of a range that was added, and leaves other owners' alone. */
+void ranges_remove_owned(struct ranges *set, struct range range);
+void ranges_clear(struct ranges *set);
+
+#endif

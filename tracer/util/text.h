@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* A growing string. Zero is a valid empty one. */
+#ifndef UTIL_TEXT_H
+#define UTIL_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util/macros.h"
+
+struct text {
+	char *data;
+	size_t length;
+	size_t capacity;
+};
+
+const char *text_string(const struct text *text);
+void text_clear(struct text *text);
+void text_free(struct text *text);
+
+void text_append(struct text *text, const void *data, size_t size);
+void text_add(struct text *text, const char *string);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_add_hex(struct text *text, const void *data, size_t size);
+
+/* Each of these writes a byte that is not UTF-8 as \xNN. */
+void text_add_utf8(struct text *text, const char *data, size_t size);
+/* ... and so too whatever a terminal would act on. */
+void text_add_printable(struct text *text, const char *data, size_t size);
+
+/* "4 KiB", "1.5 MiB" */
+void text_add_size(struct text *text, uint64_t bytes);
+/* "14 us", "1.2 ms" */
+void text_add_duration(struct text *text, uint64_t ns);
+
+/* Characters, not bytes, from offset @from on. */
+size_t text_width(const struct text *text, size_t from);
+
+#endif
