@@ -2,10 +2,15 @@
 
 import os
 import pathlib
+import re
+import subprocess
 
 import pytest
 
+import harness
+
 SOURCE = pathlib.Path(__file__).resolve().parent.parent
+BUILD = pathlib.Path(os.environ.get("KFDTRACE_BUILD", SOURCE / "build")).resolve()
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +20,32 @@ def source():
 
 @pytest.fixture(scope="session")
 def build():
-    return pathlib.Path(os.environ.get("KFDTRACE_BUILD", SOURCE / "build")).resolve()
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def sanitizer():
+    """The path of AddressSanitizer's library if the build uses it; otherwise None."""
+    libraries = subprocess.run(["ldd", BUILD / "kfdtrace"], capture_output=True, text=True).stdout
+    found = re.search(r"libasan\S* => (\S+)", libraries)
+    return found and found[1]
+
+
+@pytest.fixture(scope="session")
+def preloadable(sanitizer):
+    """A sanitized library can only be preloaded behind the sanitizer's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        if sanitizer:
+            patch.setenv("LD_PRELOAD", sanitizer)
+            # Other people's programs leak, so only those with a file of options are checked.
+            patch.setenv("ASAN_OPTIONS", "detect_leaks=0:verify_asan_link_order=0:"
+                         f"include_if_exists='{SOURCE}/tests/tools/asan/%b.options'")
+        yield
+
+
+@pytest.fixture
+def kfdtrace(preloadable, tmp_path):
+    return harness.Kfdtrace(BUILD / "kfdtrace", tmp_path)
 
 
 class TapReporter:

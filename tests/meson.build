@@ -1,5 +1,8 @@
-cmocka = dependency('cmocka')
-pytest = find_program('pytest-3', 'pytest')
+cmocka = dependency('cmocka', required: get_option('tests'))
+pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
+if not cmocka.found() or not pytest.found()
+  subdir_done()
+endif
 
 test_env = environment(
   {
@@ -12,10 +15,12 @@ test_env = environment(
 # Each directory adds its pytest files to this list.
 pytest_files = []
 
+subdir('tools')
 subdir('isa')
 subdir('vgpu')
 subdir('workloads')
-subdir('unit')
+subdir('abi')
+subdir('trace')
 subdir('e2e')
 
 fs = import('fs')

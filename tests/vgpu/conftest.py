@@ -5,7 +5,7 @@ import pytest
 
 
 @pytest.fixture
-def virtual(build):
+def virtual(build, preloadable):
     """Runs a command on the virtual GPU. Keywords in capitals go into its environment."""
     def run(*command, launcher=build / "kfdtrace-virtual", **options):
         variables = {name: str(options.pop(name)) for name in list(options) if name.isupper()}

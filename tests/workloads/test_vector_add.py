@@ -10,7 +10,7 @@ WORKLOAD = "kfdtrace-workload"
 
 
 @pytest.fixture
-def vector_add(build):
+def vector_add(build, preloadable):
     def run(*options, program=WORKLOAD, **environment):
         command = [build / "kfdtrace-virtual", "--", build / program, "vector-add", *options]
         return subprocess.run(command, env=os.environ | environment, capture_output=True,

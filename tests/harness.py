@@ -1,0 +1,63 @@
+"""Runs the kfdtrace under test, and reads its traces back as JSON."""
+
+import dataclasses
+import json
+import os
+import pathlib
+import subprocess
+from typing import Any
+
+Line = dict[str, Any]
+
+
+@dataclasses.dataclass
+class Trace:
+    path: pathlib.Path
+    result: subprocess.CompletedProcess[str]
+    lines: list[Line]
+
+    @property
+    def header(self) -> Line:
+        return self.lines[0]
+
+    def of_type(self, *types: str) -> list[Line]:
+        return [line for line in self.lines if line["type"] in types]
+
+    def ioctls(self, name: str | None = None, device: str = "kfd") -> list[Line]:
+        return [line for line in self.of_type("ioctl")
+                if line["device"] == device and name in (None, line["name"])]
+
+
+@dataclasses.dataclass
+class Kfdtrace:
+    """Keywords in capitals go into the environment, and the others to subprocess.run()."""
+
+    program: pathlib.Path
+    directory: pathlib.Path
+
+    def __call__(self, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
+        variables = {name: str(options.pop(name)) for name in list(options) if name.isupper()}
+        defaults = {"cwd": self.directory, "env": os.environ | variables, "timeout": 300,
+                    "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.run([str(self.program), *map(str, arguments)], **defaults | options)
+
+    def jsonl(self, path: object, status: int = 0) -> list[Line]:
+        shown = self("show", "--format", "jsonl", path)
+        assert shown.returncode == status, shown.stderr
+        return [json.loads(line) for line in shown.stdout.split("\n")[:-1]]
+
+    def text(self, path: object, *options: str) -> str:
+        shown = self("show", *options, path)
+        assert (shown.returncode, shown.stderr) == (0, "")
+        return shown.stdout
+
+    def trace(self, command: str, *arguments: object, **options: Any) -> Trace:
+        """Runs `record` or `run` with a file to write, which must then open whole."""
+        path = self.directory / "test.kfdt"
+        result = self(command, "-o", path, *arguments, **options)
+        assert path.exists(), result.stderr
+        return Trace(path, result, self.jsonl(path))
+
+    def record(self, *command: object, **options: Any) -> Trace:
+        """Traces a command on the virtual GPU."""
+        return self.trace("record", "--virtual", "--", *command, **options)
