@@ -65,11 +65,12 @@ static char *preload_list(const char *library)
 static void prepare_environment(void *context)
 {
 	const struct capture *capture = context;
-	const char *asan_options = getenv("ASAN_OPTIONS");
+	const char *asan_options;
 
 	set_variable("LD_PRELOAD", preload_list(capture->library));
 	set_variable(SESSION_VARIABLE, xasprintf("%d", lanes_id(capture->lanes)));
 	/* The library gives this as a default too, but a program can have defaults of its own. */
+	asan_options = getenv("ASAN_OPTIONS");
 	set_variable("ASAN_OPTIONS",
 		     xasprintf("%s%sverify_asan_link_order=0", asan_options ? asan_options : "",
 			       asan_options ? ":" : ""));

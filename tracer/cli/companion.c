@@ -2,7 +2,7 @@
 #include "cli/companion.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,11 +43,26 @@ void exec_virtual(char *const *arguments)
 	free(program);
 }
 
+static bool is_present(const char *name)
+{
+	char *path = companion_path(name);
+	bool present = access(path, R_OK) == 0;
+
+	if (!present)
+		message("cannot read %s: %s", path, strerror(errno));
+	free(path);
+	return present;
+}
+
 void restart_on_virtual_gpu(char *const *argv, const char *transport)
 {
 	struct words arguments = { 0 };
-	char *self = own_path();
+	char *self;
 
+	/* The launcher would say so too, but with an exit status that is not every command's. */
+	if (!is_present(VIRTUAL_LIBRARY))
+		return;
+	self = own_path();
 	if (transport) {
 		words_add(&arguments, "--transport");
 		words_add(&arguments, transport);

@@ -4,6 +4,7 @@
 #define CLI_COMPANION_H
 
 #define PRELOAD_LIBRARY "libkfdtrace-preload.so"
+#define VIRTUAL_LIBRARY "libkfdtrace-vgpu.so"
 #define VIRTUAL_PROGRAM "kfdtrace-virtual"
 #define WORKLOAD_PROGRAM "kfdtrace-workload"
 

@@ -50,7 +50,10 @@ char *trace_name_expand(const char *pattern, pid_t pid)
 
 	uname(&system);
 	for (const char *next = pattern; *next; next++) {
-		if (*next != '%' || *++next == '%')
+		bool is_escape = *next == '%';
+
+		next += is_escape;
+		if (!is_escape || *next == '%')
 			text_append(&name, next, 1);
 		else if (*next == 'h')
 			text_add(&name, system.nodename);

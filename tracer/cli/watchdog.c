@@ -54,7 +54,7 @@ static void add_call(struct watchdog *watchdog, const struct event *call)
 	row_reset(&row);
 	tell_call(&row, &watchdog->model->gpus, call);
 	text_printf(&watchdog->line, "has been in %s (", text_string(&row.name));
-	row_render(&row, &watchdog->line, 0);
+	row_render(&row, &watchdog->line, 0, 0);
 	text_add(&watchdog->line, ") for ");
 	text_add_duration(&watchdog->line, boottime_ns() - call->first->time_ns);
 	row_free(&row);

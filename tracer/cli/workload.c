@@ -50,15 +50,19 @@ static bool is_crash(int signal)
 	       signal == SIGFPE;
 }
 
-/* A workload that ends by itself has printed its own verdict. */
+/* A workload that gets as far as its check has printed its own verdict. */
 static int verdict(struct outcome outcome, const char *title)
 {
 	int status = outcome.wait_status;
 
 	if (!outcome.ran)
 		return STATUS_TROUBLE;
-	if (WIFEXITED(status))
-		return MIN(WEXITSTATUS(status), STATUS_TROUBLE);
+	if (WIFEXITED(status) && WEXITSTATUS(status) <= STATUS_FINDING)
+		return WEXITSTATUS(status);
+	if (WIFEXITED(status)) {
+		printf("FAIL: %s could not finish\n", title);
+		return STATUS_TROUBLE;
+	}
 	if (!outcome.timed_out && !is_crash(WTERMSIG(status))) {
 		message("%s was stopped before it had a result: %s", title,
 			strsignal(WTERMSIG(status)));

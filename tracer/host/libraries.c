@@ -45,10 +45,10 @@ static json_object *build_id_of_file(const char *path)
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	for (Elf_Scn *section = NULL; elf && !id && (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
-		Elf_Data *data;
+		bool has_notes = gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE;
+		Elf_Data *data = has_notes ? elf_getdata(section, NULL) : NULL;
 
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE &&
-		    (data = elf_getdata(section, NULL)))
+		if (data)
 			id = host_build_id(data->d_buf, data->d_size);
 	}
 	elf_end(elf);

@@ -22,11 +22,13 @@ static bool repeats_after(struct fold *fold, size_t period)
 
 static void start_cycle(struct fold *fold)
 {
+	/* ALLOC then MAP is a cycle worth reading; MAP then the next buffer's ALLOC is not. */
+	bool is_mid_story = fold->last_subject && waiting(fold, 0)->subject == fold->last_subject;
 	size_t period = 1;
 
 	while (2 * period <= fold->count && !repeats_after(fold, period))
 		period++;
-	fold->period = 2 * period <= fold->count ? period : 1;
+	fold->period = 2 * period <= fold->count && !is_mid_story ? period : 1;
 	for (size_t i = 0; i < fold->period; i++) {
 		struct row spare = fold->cycle[i];
 
@@ -54,6 +56,7 @@ static void step(struct fold *fold)
 		drop(fold, fold->period);
 	} else {
 		fold->print(fold->context, fold->cycle, fold->period);
+		fold->last_subject = fold->cycle[0].count == 1 ? fold->cycle[0].subject : 0;
 		fold->period = 0;
 	}
 }

@@ -17,6 +17,7 @@ struct fold {
 	size_t first, count;
 	struct row cycle[FOLD_PERIOD_MAX];
 	size_t period;
+	uint64_t last_subject;
 };
 
 /* Returns an empty row to fill in, before any other call on @fold. */

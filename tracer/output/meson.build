@@ -8,6 +8,7 @@ output_sources = files(
   'row.c',
   'story.c',
   'story_kfd.c',
+  'story_note.c',
   'story_system.c',
   'text.c',
   'title.c',

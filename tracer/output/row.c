@@ -111,24 +111,33 @@ static void render_slot(const struct slot *slot, struct text *out)
 		text_add(out, ",…");
 }
 
-void row_render(const struct row *row, struct text *out, size_t remark_column)
+/* Renders up to the remark or the end, and returns where it stopped. */
+static const char *render_words(const char *next, const struct slot **slot, struct text *out)
 {
-	const struct slot *slot = row->slots;
-	size_t start = out->length;
-
-	for (const char *next = text_string(&row->text); *next; next++) {
+	for (;; next++) {
 		size_t plain = strcspn(next, SLOT_MARK REMARK_MARK);
 
 		text_append(out, next, plain);
 		next += plain;
-		if (!*next)
-			break;
-		if (*next == SLOT_MARK[0]) {
-			render_slot(slot++, out);
-		} else if (out->length > start) {
-			size_t width = text_width(out, start);
-
-			text_printf(out, "%*s", (int)(MAX(remark_column, width + 2) - width), "");
-		}
+		if (*next != SLOT_MARK[0])
+			return next;
+		render_slot((*slot)++, out);
 	}
+}
+
+void row_render(const struct row *row, struct text *out, size_t remark_column, size_t room)
+{
+	const struct slot *slot = row->slots;
+	size_t start = out->length, width, column;
+	const char *rest = render_words(text_string(&row->text), &slot, out);
+	struct text remark = { 0 };
+
+	if (!*rest)
+		return;
+	render_words(rest + 1, &slot, &remark);
+	width = text_width(out, start);
+	column = MIN(remark_column, room - MIN(room, text_width(&remark, 0)));
+	text_printf(out, "%*s%s", width ? (int)(MAX(column, width + 2) - width) : 0, "",
+		    text_string(&remark));
+	text_free(&remark);
 }

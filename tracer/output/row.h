@@ -38,6 +38,7 @@ struct row {
 
 	uint64_t process_number;
 	uint32_t tid;
+	uint64_t subject; /* the same for rows about one object; 0 if there is none */
 	bool has_time, has_duration;
 	uint64_t time_ns, duration_ns; /* the first one's time, and the sum of the durations */
 	uint64_t count;
@@ -56,7 +57,7 @@ void row_start_remark(struct row *row);
 bool row_repeats(const struct row *row, const struct row *earlier);
 void row_absorb(struct row *row, const struct row *repeat);
 
-/* Fills the slots in. The remark starts at the first column from @remark_column on. */
-void row_render(const struct row *row, struct text *out, size_t remark_column);
+/* Fills the slots in. The remark starts as near to @remark_column as fits in @room columns. */
+void row_render(const struct row *row, struct text *out, size_t remark_column, size_t room);
 
 #endif

@@ -40,7 +40,7 @@ static void tell_duty(const struct story *story, struct duty duty)
 		text_add(story->text, separator);
 		separator = ", ";
 		if (role == ROLE_READ_POINTER && (duty.roles & pointers) == pointers) {
-			text_add(story->text, "read and write pointers");
+			text_add(story->text, "read/write pointers");
 			duty.roles &= ~pointers;
 		} else {
 			text_add(story->text, role_name(role));

@@ -8,6 +8,10 @@
 
 /* Fills in the row's name, text and tone. */
 void tell_call(struct row *row, const struct gpus *gpus, const struct event *event);
+/* Returns its tone. */
+enum tone tell_note(struct text *words, const struct kfdt_note *note);
+/* A note's text, with a space between the items of a list. */
+void text_add_record_text(struct text *words, const struct kfdt_record *record);
 /* "CREATE_QUEUE", "DBG_TRAP (0x82)", "ioctl 0xc0084b99" */
 void text_add_call_name(struct text *text, const struct kfdt_call *call);
 

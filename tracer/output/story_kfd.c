@@ -12,6 +12,11 @@
 #define ENDLESS_TIMEOUT (KFD_WAIT_FOR_EVER - 1)
 #define WAITED_EVENTS_NAMED 4
 
+#define WRITABLE BIT(31)
+#define EXECUTABLE BIT(30)
+/* ROCr sets it on every buffer and the driver never reads it, so only -v shows it. */
+#define NO_SUBSTITUTE BIT(28)
+
 static const struct abi_name *names_of(const struct story *story, const char *field)
 {
 	return abi_field_named(story->event->request->fields, field)->names;
@@ -127,11 +132,13 @@ static void tell_alloc(const struct story *story)
 		text_add(text, "of no kind");
 	if (story->gpus->count != 1 || !story->event->subject)
 		tell_gpu(story, " on ");
-	if (flags & ~KFD_MEMORY_KINDS) {
+	text_printf(text, " r%c%c", flags & WRITABLE ? 'w' : '-', flags & EXECUTABLE ? 'x' : '-');
+	flags &= ~(KFD_MEMORY_KINDS | WRITABLE | EXECUTABLE | NO_SUBSTITUTE);
+	if (flags) {
 		size_t start = text->length;
 
-		text_add(text, ", ");
-		text_add_flags(text, names_of(story, "flags"), flags & ~KFD_MEMORY_KINDS, " ");
+		text_add(text, " ");
+		text_add_flags(text, names_of(story, "flags"), flags, " ");
 		make_prose(text, start);
 	}
 	tell_roles(story, story->event->subject);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "output/field_text.h"
 #include "output/fold.h"
@@ -14,10 +13,10 @@
 #include "util/clock.h"
 
 #define PAGE_WIDTH 120
-#define TIME_WIDTH 11
+#define TIME_WIDTH 10
 #define TOOK_WIDTH 7
-#define NAME_WIDTH 25
-#define REMARK_COLUMN 44
+#define NAME_WIDTH 22
+#define REMARK_COLUMN 43
 
 struct text_view {
 	struct view view;
@@ -27,6 +26,8 @@ struct text_view {
 	struct fold fold;
 	struct text line, words;
 	int thread_width; /* 0 while the trace has one thread */
+	bool has_heading;
+	struct event *phase_end; /* worth a line only if more calls follow */
 };
 
 static struct text_view *text_view_of(struct view *view)
@@ -60,19 +61,34 @@ static void end_line(struct text_view *text, enum tone tone)
 	text_clear(line);
 }
 
-/* The longest start of @words that fits in @room columns and ends at a space, if any does. */
+/* The bytes of @words that fit in @room columns. */
+static size_t bytes_within(const char *words, size_t room)
+{
+	size_t length = 0;
+
+	for (size_t width = 0; words[length]; length++) {
+		width += (words[length] & 0xc0) != 0x80;
+		if (width > room)
+			break;
+	}
+	return length;
+}
+
+/* Where to break @words: before a remark, after a comma, or failing those at any space. */
 static size_t fitting_length(const char *words, size_t room)
 {
-	size_t length = 0, fitting = 0;
+	size_t most = bytes_within(words, room), at_space = 0;
 
-	for (size_t width = 0; words[length] && (width <= room || !fitting); length++) {
-		if (words[length] == ' ' && length)
-			fitting = length;
-		width += (words[length] & 0xc0) != 0x80;
-		if (!words[length + 1] && width <= room)
-			fitting = length + 1;
+	if (!words[most])
+		return most;
+	for (size_t length = most; length > 0; length--) {
+		if (words[length] != ' ')
+			continue;
+		if (length > most / 2 && strchr(" ,", words[length - 1]))
+			return length;
+		at_space = at_space ? at_space : length;
 	}
-	return fitting ? fitting : length;
+	return at_space ? at_space : most + strcspn(words + most, " ");
 }
 
 /* Finishes the line with @words, and carries what does not fit to the same column below. */
@@ -103,23 +119,33 @@ static void add_time(struct text_view *text, bool has_time, uint64_t time_ns)
 		text_printf(&text->line, "%*.3f s", TIME_WIDTH - 2, since / NS_PER_S);
 }
 
-/* Returns whether the column changed, as more threads or processes came into view. */
-static bool fit_thread_column(struct text_view *text)
+static void add_thread(const struct text_view *text, struct text *words, uint64_t process,
+		       uint32_t tid)
 {
-	const struct totals *totals = &text->model->totals;
+	if (text->model->totals.processes > 1)
+		text_printf(words, "p%" PRIu64 ":", process);
+	if (text->model->totals.threads > 1)
+		text_printf(words, "%" PRIu32, tid);
+}
+
+/* Returns whether the column grew, as more threads or processes came into view. */
+static bool fit_thread_column(struct text_view *text, const struct event *event)
+{
 	int before = text->thread_width;
 
-	if (totals->threads > 1)
-		text->thread_width = totals->processes > 1 ? (int)strlen(" p99:4194304")
-							   : (int)strlen(" 4194304");
+	text_clear(&text->words);
+	add_thread(text, &text->words, text->model->totals.processes, event->first->tid);
+	if (text->words.length)
+		text->thread_width = MAX(before, 1 + MAX((int)text->words.length, 3));
 	return text->thread_width != before;
 }
 
 static void print_heading(struct text_view *text)
 {
 	text_printf(&text->line, "%*s %*s%*s  call", TIME_WIDTH, "time", TOOK_WIDTH, "took",
-		    text->thread_width, text->thread_width ? "thread" : "");
+		    text->thread_width, text->thread_width ? "tid" : "");
 	end_line(text, TONE_QUIET);
+	text->has_heading = true;
 }
 
 static size_t name_column(const struct text_view *text)
@@ -138,10 +164,8 @@ static void print_row(struct text_view *text, const struct row *row, const char 
 	text_printf(line, " %*s", TOOK_WIDTH, text_string(words));
 
 	text_clear(words);
-	if (text->thread_width && text->model->totals.processes > 1)
-		text_printf(words, "p%" PRIu64 ":", row->process_number);
 	if (text->thread_width)
-		text_printf(words, "%" PRIu32, row->tid);
+		add_thread(text, words, row->process_number, row->tid);
 	text_printf(line, "%*s %s%s", text->thread_width, text_string(words), bracket,
 		    text_string(&row->name));
 	if (row->count > 1)
@@ -150,7 +174,7 @@ static void print_row(struct text_view *text, const struct row *row, const char 
 	pad_to(line, name_column(text) + NAME_WIDTH + 1);
 
 	text_clear(words);
-	row_render(row, words, REMARK_COLUMN);
+	row_render(row, words, REMARK_COLUMN, PAGE_WIDTH - MIN(text_width(line, 0), PAGE_WIDTH));
 	end_with_words(text, text_string(words), row->tone);
 }
 
@@ -173,16 +197,6 @@ static void start_note(struct text_view *text, const struct kfdt_record *record)
 	text_clear(&text->words);
 }
 
-static void add_record_text(struct text *words, const struct kfdt_record *record)
-{
-	struct abi_bytes list = record_text(record), item;
-
-	for (const char *separator = ""; text_list_next(&list, &item); separator = " ") {
-		text_add(words, separator);
-		text_add_printable(words, (const char *)item.data, item.size);
-	}
-}
-
 static void introduce_process(struct text_view *text, const struct event *event)
 {
 	struct process *process = event->process;
@@ -197,7 +211,7 @@ static void introduce_process(struct text_view *text, const struct event *event)
 		text_printf(&text->words, ", forked from %" PRIu32, process->parent_pid);
 	if (process->start) {
 		text_add(&text->words, ": ");
-		add_record_text(&text->words, process->start);
+		text_add_record_text(&text->words, process->start);
 	}
 	end_with_words(text, text->words.data, TONE_NOTABLE);
 }
@@ -225,6 +239,9 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 	row = fold_add(&text->fold);
 	row->process_number = event->process->number;
 	row->tid = timed->tid;
+	row->subject = event->subject
+			       ? event->subject->number * OBJECT_KINDS + event->subject->key.kind
+			       : 0;
 	row->has_time = !(timed->flags & KFDT_NO_TIME);
 	row->time_ns = timed->time_ns;
 	row->duration_ns = 0;
@@ -280,54 +297,14 @@ static void show_phase(struct text_view *text, const struct event *event)
 	end_line(text, TONE_NOTABLE);
 }
 
-/* Returns its tone. */
-static enum tone describe_exit(struct text *words, const struct kfdt_note *note)
+static void settle_phase_end(struct text_view *text, bool shown)
 {
-	int status = (int)note->value;
-
-	text_printf(words, "process %" PRIu32, note->head.pid);
-	if (note->value < 0) {
-		text_add(words, " ended without calling exit, probably killed");
-	} else if (!WIFSIGNALED(status)) {
-		text_printf(words, " exited with status %d", WEXITSTATUS(status));
-	} else if (sigabbrev_np(WTERMSIG(status))) {
-		text_printf(words, " was killed by SIG%s", sigabbrev_np(WTERMSIG(status)));
-	} else {
-		text_printf(words, " was killed by signal %d", WTERMSIG(status));
-	}
-	return status ? TONE_WARNING : TONE_QUIET;
-}
-
-static enum tone describe_note(struct text *words, const struct kfdt_note *note)
-{
-	switch (note->head.type) {
-	case KFDT_PROCESS_EXIT:
-		return describe_exit(words, note);
-	case KFDT_LOST:
-		text_add(words, "lost: ");
-		text_add_count(words, note->value, "call");
-		text_add(words, ", dropped while the buffer was full");
-		return TONE_ERROR;
-	case KFDT_OMITTED:
-		text_add_count(words, note->value, "older call");
-		text_add(words,
-			 " left the flight recorder; those above made what was still in use");
-		return TONE_NOTABLE;
-	case KFDT_END:
-		text_add(words, "recording ended while programs were still running");
-		return TONE_WARNING;
-	case KFDT_WARNING:
-		text_add(words, "warning: ");
-		add_record_text(words, &note->head);
-		return TONE_WARNING;
-	case KFDT_DAMAGE:
-		add_record_text(words, &note->head);
-		return TONE_ERROR;
-	default:
-		text_printf(words, "a record of type %u, which needs a newer kfdtrace",
-			    note->head.type);
-		return TONE_WARNING;
-	}
+	if (!text->phase_end)
+		return;
+	if (shown)
+		show_phase(text, text->phase_end);
+	event_put(text->phase_end);
+	text->phase_end = NULL;
 }
 
 static void print_facts(struct text_view *text, json_object *facts)
@@ -343,7 +320,12 @@ static void show_note(struct text_view *text, const struct event *event)
 	const struct kfdt_note *note = record_note(event->first);
 	enum kfdt_type type = note->head.type;
 
-	if (type == KFDT_PHASE) {
+	if (type == KFDT_PHASE || type == KFDT_PROCESS_EXIT)
+		settle_phase_end(text,
+				 text->phase_end && text->phase_end->process != event->process);
+	if (type == KFDT_PHASE && !event->phase) {
+		text->phase_end = event_get((struct event *)event);
+	} else if (type == KFDT_PHASE) {
 		show_phase(text, event);
 	} else if (type == KFDT_HEADER) {
 		json_object *facts = header_parse(event->first);
@@ -356,7 +338,7 @@ static void show_note(struct text_view *text, const struct event *event)
 		enum tone tone;
 
 		start_note(text, event->first);
-		tone = describe_note(&text->words, note);
+		tone = tell_note(&text->words, note);
 		end_with_words(text, text_string(&text->words), tone);
 	}
 }
@@ -371,20 +353,21 @@ static void start(struct view *view, const struct model *model)
 	if (text->options.verbose)
 		print_facts(text, model->header);
 	end_line(text, TONE_PLAIN);
-	fit_thread_column(text);
-	print_heading(text);
 }
 
 static void show(struct view *view, const struct event *event, enum showing showing)
 {
 	struct text_view *text = text_view_of(view);
+	bool is_in_thread = event_is_call(event) || event->first->type == KFDT_PHASE;
 
-	if (fit_thread_column(text))
+	if (is_in_thread && (fit_thread_column(text, event) || !text->has_heading))
 		print_heading(text);
-	if (event_is_call(event))
+	if (event_is_call(event)) {
+		settle_phase_end(text, true);
 		show_call(text, event, showing);
-	else
+	} else {
 		show_note(text, event);
+	}
 }
 
 static void flush(struct view *view)
@@ -397,8 +380,10 @@ static void finish(struct view *view)
 {
 	struct text_view *text = text_view_of(view);
 
+	settle_phase_end(text, false);
 	fold_flush(&text->fold);
-	end_line(text, TONE_PLAIN);
+	if (text->has_heading)
+		end_line(text, TONE_PLAIN);
 	text_clear(&text->words);
 	text_add_totals(&text->words, &text->model->totals);
 	end_with_words(text, text->words.data, TONE_PLAIN);

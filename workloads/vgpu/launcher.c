@@ -73,8 +73,8 @@ static void find_library(char path[PATH_MAX + sizeof(LIBRARY)])
 	memcpy(strrchr(path, '/') + 1, LIBRARY, sizeof(LIBRARY));
 	if (access(path, R_OK))
 		fail(OWN_FAILURE, "cannot read %s: %s", path, strerror(errno));
-	if (strpbrk(path, PRELOAD_SEPARATORS))
-		fail(OWN_FAILURE, "cannot preload %s: its path has a space or a colon", path);
+	if (strchr(path, ':'))
+		fail(OWN_FAILURE, "cannot preload %s: its path has a colon", path);
 }
 
 static bool is_listed(const char *list, const char *library)
@@ -95,20 +95,33 @@ static void set_variable(const char *name, const char *value)
 		fail(OWN_FAILURE, "cannot set %s: %s", name, strerror(errno));
 }
 
-/* The device goes last: a tracer behind it would see none of its calls. */
-static void append_preload(const char *library)
+static void append_to_list(const char *variable, const char *item)
 {
-	const char *others = getenv("LD_PRELOAD");
+	const char *others = getenv(variable);
 	char *list;
 
 	if (!others)
 		others = "";
-	if (is_listed(others, library))
+	if (is_listed(others, item))
 		return;
-	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", library) < 0)
+	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", item) < 0)
 		fail(OWN_FAILURE, "out of memory");
-	set_variable("LD_PRELOAD", list);
+	set_variable(variable, list);
 	free(list);
+}
+
+/* The device goes last: a tracer behind it would see none of its calls. */
+static void preload(char *library)
+{
+	/* LD_PRELOAD cannot hold a space, but the path that it is searched in can. */
+	if (strchr(library, ' ')) {
+		char *slash = strrchr(library, '/');
+
+		*slash = '\0';
+		append_to_list("LD_LIBRARY_PATH", library);
+		library = slash + 1;
+	}
+	append_to_list("LD_PRELOAD", library);
 }
 
 int main(int argc, char **argv)
@@ -117,7 +130,7 @@ int main(int argc, char **argv)
 	char library[PATH_MAX + sizeof(LIBRARY)];
 
 	find_library(library);
-	append_preload(library);
+	preload(library);
 	set_variable("KFDTRACE_VIRTUAL", "inproc");
 	execvp(command[0], command);
 	fail(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s: %s", command[0],

@@ -113,8 +113,13 @@ static char *const *complete(char *const *envp, void *room)
 	return copy;
 }
 
-#define COMPLETE(envp) (find_next_functions(), complete(envp, room))
-#define WITH_ROOM_FOR(envp) void *room = alloca(room_to_complete(envp))
+/* The copy lasts until the function that uses this returns. */
+#define COMPLETE(envp)                                       \
+	({                                                   \
+		void *room = alloca(room_to_complete(envp)); \
+		find_next_functions();                       \
+		complete(envp, room);                        \
+	})
 
 static void before_exec(const char *program)
 {
@@ -132,8 +137,6 @@ static int exec_failed(int result)
 /* The hooks call these rather than each other, which would lead back to a library in front. */
 static int run(const char *path, char *const argv[], char *const envp[])
 {
-	WITH_ROOM_FOR(envp);
-
 	envp = COMPLETE(envp);
 	before_exec(path);
 	return exec_failed(next.execve(path, argv, envp));
@@ -141,8 +144,6 @@ static int run(const char *path, char *const argv[], char *const envp[])
 
 static int search_and_run(const char *file, char *const argv[], char *const envp[])
 {
-	WITH_ROOM_FOR(envp);
-
 	envp = COMPLETE(envp);
 	before_exec(file);
 	return exec_failed(next.execvpe(file, argv, envp));
@@ -170,8 +171,6 @@ HOOK int execvp(const char *file, char *const argv[])
 
 HOOK int fexecve(int fd, char *const argv[], char *const envp[])
 {
-	WITH_ROOM_FOR(envp);
-
 	envp = COMPLETE(envp);
 	before_exec(argv[0]);
 	return exec_failed(next.fexecve(fd, argv, envp));
@@ -180,8 +179,6 @@ HOOK int fexecve(int fd, char *const argv[], char *const envp[])
 HOOK int execveat(int directory, const char *path, char *const argv[], char *const envp[],
 		  int flags)
 {
-	WITH_ROOM_FOR(envp);
-
 	envp = COMPLETE(envp);
 	before_exec(path);
 	return exec_failed(next.execveat(directory, path, argv, envp, flags));
@@ -226,7 +223,6 @@ EXEC_LIST_HOOK(execlp, search_and_run, false)
 	HOOK int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
 		      const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) \
 	{ \
-		WITH_ROOM_FOR(envp); \
 		pid_t child, *where = pid ? pid : &child; \
 		int error; \
 		envp = COMPLETE(envp); \
@@ -287,7 +283,8 @@ void inherit_start(const char *variable, enum inherit_place place,
 	library_place = place;
 	if (watcher)
 		observer = *watcher;
-	library = self.dli_fname;
+	/* From a directory that LD_PRELOAD cannot name, it was found through LD_LIBRARY_PATH. */
+	library = strchr(self.dli_fname, ' ') ? basename(self.dli_fname) : self.dli_fname;
 	if (lookup(environ, hidden_name))
 		hide();
 }

@@ -6,9 +6,11 @@ preload_sources = files(
   'hook_memory.c',
   'hook_open.c',
   'hook_process.c',
-  'inherit.c',
   'peek.c',
   'real.c',
   'self.c',
   'send.c',
 )
+
+# The virtual GPU's library follows children in the same way.
+preload_inherit = declare_dependency(sources: 'inherit.c', include_directories: tracer_headers)

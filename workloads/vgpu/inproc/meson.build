@@ -12,5 +12,5 @@ vgpu_inproc = declare_dependency(
     'process.c',
     'status_hooks.c',
   ),
-  dependencies: vgpu_core,
+  dependencies: [vgpu_core, preload_inherit],
 )

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "capture/preload/inherit.h"
 #include "inproc.h"
 
 /* A list by pid, since a child of vfork() or clone() sees its parent's state with no warning. */
@@ -17,9 +18,10 @@ static void forget_parent(void)
 	transports = NULL;
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+__attribute__((constructor)) static void follow_children(void)
 {
 	pthread_atfork(NULL, NULL, forget_parent);
+	inherit_start("KFDTRACE_VIRTUAL", INHERIT_LAST, NULL);
 }
 
 struct vgpu_process *current_process(bool create)

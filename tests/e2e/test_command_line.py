@@ -1,0 +1,76 @@
+"""Help, and mistakes on the command line."""
+
+import re
+
+import pytest
+
+COMMANDS = ["run", "record", "show", "decode", "virtual"]
+
+
+def test_help_lists_the_commands(kfdtrace):
+    result = kfdtrace("--help")
+    assert result.returncode == 0
+    assert set(re.findall(r"^  (\w+) ", result.stdout, re.M)) >= set(COMMANDS)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help(kfdtrace, command):
+    for result in kfdtrace(command, "--help"), kfdtrace("help", command):
+        assert (result.returncode, result.stderr) == (0, "")
+        assert result.stdout.startswith(f"Usage: kfdtrace {command} ")
+
+
+def test_the_version_is_the_projects(kfdtrace, source):
+    version = re.search(r"^  version: '(.*)'", (source / "meson.build").read_text(), re.M)[1]
+    assert kfdtrace("--version").stdout.startswith(f"kfdtrace {version} ")
+
+
+@pytest.mark.parametrize("arguments, status, words", [
+    ("", 2, "Usage"),
+    ("trace", 2, "unknown command 'trace'"),
+    ("--bogus", 2, "unknown option '--bogus'"),
+    ("show", 2, "needs a FILE"),
+    ("show a b", 2, "'b' is one too many"),
+    ("show a --format xml", 2, "must be text or jsonl, not 'xml'"),
+    ("show a --format", 2, "requires an argument"),
+    ("run", 2, "needs a WORKLOAD"),
+    ("run sort", 2, "unknown workload 'sort'"),
+    ("run vector-add --size 0", 2, "--size must be"),
+    ("run vector-add --api cuda", 2, "unknown API 'cuda'"),
+    ("run vector-add --bogus", 2, "--bogus"),
+    ("run vector-add --virtual --hardware", 2, "--hardware cannot go with"),
+    ("run vector-add --sync", 2, "add -o FILE"),
+    ("record", 125, "needs a COMMAND"),
+    ("record --bogus true", 125, "--bogus"),
+    ("record --backend ptrace true", 125, "not 'ptrace'"),
+    ("record --transport inproc true", 125, "goes with --virtual"),
+    ("record --virtual --transport pigeon true", 125, "not 'pigeon'"),
+    ("record -o - true", 125, "standard output is taken"),
+    ("record -o a%q true", 125, "not '%q'"),
+    ("record -o a% true", 125, "not '%'"),
+    ("record --on-full panic true", 125, "must be wait or drop"),
+    ("record --timeout 0 true", 125, "--timeout must be"),
+    ("record --timeout nan true", 125, "--timeout must be"),
+    ("record --timeout 5m true", 125, "--timeout must be"),
+    ("record --flight-recorder 100 true", 125, "at least 4K"),
+    ("record --flight-recorder -1M true", 125, "at least 4K"),
+    ("record --flight-recorder 99999999999T true", 125, "at least 4K"),
+    ("record --flight-recorder 1M --sync true", 125, "choose one"),
+    ("record --flight-recorder 1M -o /dev/null true", 125, "must be a regular one"),
+    ("record --on-full drop --sync true", 125, "cannot go with"),
+    ("virtual", 125, "no command"),
+])
+def test_a_mistake_is_named(kfdtrace, tmp_path, arguments, status, words):
+    result = kfdtrace(*arguments.split())
+    assert (result.returncode, result.stdout) == (status, "")
+    assert words in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_results_that_cannot_be_written_are_trouble(kfdtrace):
+    trace = kfdtrace.record("rocminfo")
+    for arguments in ["show", trace.path], ["run", "vector-add", "--virtual"], ["--help"]:
+        with open("/dev/full", "w") as full:
+            result = kfdtrace(*arguments, stdout=full)
+        assert result.returncode == 2
+        assert "cannot write to standard output" in result.stderr
