@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/header.h"
 
+#include <json_visit.h>
+#include <math.h>
+
 #include "util/alloc.h"
 
 /* Comparing each new item with every old one must stay quick, whatever a file holds. */
@@ -39,6 +42,20 @@ void header_put(const struct record_sink *sink, json_object *facts, uint64_t tim
 	}
 }
 
+/* Even when strict, json-c takes NaN and "1.", and would print them back as they came. */
+// NOLINTBEGIN(readability-non-const-parameter): json-c sets the signature.
+static int normalise_number(json_object *value, int flags, json_object *parent, const char *key,
+			    size_t *index, void *context)
+// NOLINTEND(readability-non-const-parameter)
+{
+	(void)flags, (void)parent, (void)key, (void)index, (void)context;
+	if (!json_object_is_type(value, json_type_double))
+		return JSON_C_VISIT_RETURN_CONTINUE;
+	json_object_set_serializer(value, NULL, NULL, NULL);
+	return isfinite(json_object_get_double(value)) ? JSON_C_VISIT_RETURN_CONTINUE
+						       : JSON_C_VISIT_RETURN_ERROR;
+}
+
 json_object *header_parse(const struct kfdt_record *record)
 {
 	struct abi_bytes text = record_text(record);
@@ -50,7 +67,8 @@ json_object *header_parse(const struct kfdt_record *record)
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
 	facts = json_tokener_parse_ex(tokener, (const char *)text.data, text.size);
 	json_tokener_free(tokener);
-	if (json_object_is_type(facts, json_type_object))
+	if (json_object_is_type(facts, json_type_object) &&
+	    json_c_visit(facts, 0, normalise_number, NULL) == 0)
 		return facts;
 	json_object_put(facts);
 	return NULL;

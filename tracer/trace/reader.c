@@ -6,12 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "trace/codec.h"
 #include "trace/format.h"
+#include "trace/header.h"
 #include "util/alloc.h"
 
 #define FRAME_MAX ZSTD_COMPRESSBOUND(KFDT_BLOCK_MAX)
+/* RFC 8878, 3.1.1.1.1 */
+#define FRAME_DESCRIPTOR_AT 4
+#define FRAME_HAS_CHECKSUM BIT(2)
 
 struct reader {
 	FILE *file;
@@ -99,11 +104,20 @@ static char *read_file_header(struct reader *reader)
 	return NULL;
 }
 
+/* zstd would also take several frames, or one that nothing checks. */
+static bool is_one_checked_frame(struct abi_bytes frame)
+{
+	return abi_read(frame, 0, sizeof(uint32_t)) == ZSTD_MAGICNUMBER &&
+	       abi_read(frame, FRAME_DESCRIPTOR_AT, 1) & FRAME_HAS_CHECKSUM &&
+	       ZSTD_findFrameCompressedSize(frame.data, frame.size) == frame.size;
+}
+
 /* Unpacks the block that starts here into content[]. Returns NULL, or what is wrong with it. */
 static const char *unpack_block(struct reader *reader, struct kfdt_block_header *header,
 				size_t *content_size)
 {
 	size_t held = peek(reader, sizeof(*header));
+	struct abi_bytes frame;
 
 	if (memcmp(reader->input + reader->start, KFDT_BLOCK_MAGIC,
 		   MIN(held, sizeof(header->magic))) != 0)
@@ -117,9 +131,14 @@ static const char *unpack_block(struct reader *reader, struct kfdt_block_header 
 	    sizeof(*header) + header->frame_size)
 		return "the file is cut short inside a block";
 
+	frame.data = reader->input + reader->start + sizeof(*header);
+	frame.size = header->frame_size;
+	if (!is_one_checked_frame(frame))
+		return "a block's frame is corrupt";
 	*content_size = ZSTD_decompressDCtx(reader->zstd, reader->content, sizeof(reader->content),
-					    reader->input + reader->start + sizeof(*header),
-					    header->frame_size);
+					    frame.data, frame.size);
+	if (ZSTD_getErrorCode(*content_size) == ZSTD_error_dstSize_tooSmall)
+		return "a block is larger than the format allows";
 	return ZSTD_isError(*content_size) ? "a block fails its checksum" : NULL;
 }
 
@@ -134,6 +153,23 @@ static bool report_skipped_stretch(struct reader *reader)
 			 reader->offset - reader->damage_offset));
 	reader->damage = NULL;
 	return true;
+}
+
+static void report_in_block(struct reader *reader, const char *problem)
+{
+	report(reader, reader->offset,
+	       xasprintf("damaged at byte %" PRIu64 ": %s", reader->offset, problem));
+}
+
+static bool is_broken_header(const struct kfdt_record *record)
+{
+	json_object *facts;
+
+	if (record->type != KFDT_HEADER)
+		return false;
+	facts = header_parse(record);
+	json_object_put(facts);
+	return !facts;
 }
 
 static void deliver_block(struct reader *reader, uint32_t sequence, size_t content_size)
@@ -151,12 +187,13 @@ static void deliver_block(struct reader *reader, uint32_t sequence, size_t conte
 	decoder_start(reader->decoder, (struct abi_bytes){ reader->content, content_size });
 	while ((result = decoder_next(reader->decoder, &record)) > 0) {
 		reader->saw_end = record->type == KFDT_END;
-		sink_put(reader->sink, record);
+		if (is_broken_header(record))
+			report_in_block(reader, "a header record holds no JSON object");
+		else
+			sink_put(reader->sink, record);
 	}
 	if (result < 0)
-		report(reader, reader->offset,
-		       xasprintf("damaged at byte %" PRIu64 ": a block holds a malformed record",
-				 reader->offset));
+		report_in_block(reader, "a block holds a malformed record");
 }
 
 static void read_blocks(struct reader *reader)
