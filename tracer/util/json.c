@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "util/json.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -40,12 +41,24 @@ json_object *json_new_string(const char *string)
 	return string ? json_new_text(string, strlen(string)) : NULL;
 }
 
+static bool is_plain_ascii(const char *line)
+{
+	while (*line >= ' ' && *line <= '~')
+		line++;
+	return !*line;
+}
+
 const char *json_serialise(json_object *object)
 {
 	const char *line = json_object_to_json_string_ext(
 		object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+	struct text inert = { 0 };
 
 	if (!line)
 		out_of_memory();
-	return line;
+	if (is_plain_ascii(line))
+		return line;
+	text_add_inert_json(&inert, line);
+	json_object_set_userdata(object, inert.data, json_object_free_userdata);
+	return inert.data;
 }

@@ -20,6 +20,14 @@ static int compare(const void *left, const void *right)
 	return (a->start >= b->end) - (a->end <= b->start);
 }
 
+static int compare_owned(const void *left, const void *right)
+{
+	uintptr_t a = (uintptr_t)((const struct range *)left)->owner;
+	uintptr_t b = (uintptr_t)((const struct range *)right)->owner;
+
+	return a == b ? compare(left, right) : (a > b) - (a < b);
+}
+
 const struct range *ranges_find(const struct ranges *set, struct range range)
 {
 	struct range **found = tfind(&range, &set->tree, compare);
@@ -29,8 +37,13 @@ const struct range *ranges_find(const struct ranges *set, struct range range)
 
 static void insert(struct ranges *set, struct range range)
 {
-	if (range.start < range.end &&
-	    !tsearch(xmemdup(&range, sizeof(range)), &set->tree, compare))
+	struct range *copy;
+
+	if (range.start >= range.end)
+		return;
+	copy = xmemdup(&range, sizeof(range));
+	if (!tsearch(copy, &set->tree, compare) ||
+	    (range.owner && !tsearch(copy, &set->by_owner, compare_owned)))
 		out_of_memory();
 }
 
@@ -46,6 +59,7 @@ void ranges_remove(struct ranges *set, struct range range)
 
 	while ((old = (struct range *)ranges_find(set, range))) {
 		tdelete(old, &set->tree, compare);
+		tdelete(old, &set->by_owner, compare_owned);
 		insert(set, (struct range){ old->start, range.start, old->owner });
 		insert(set, (struct range){ range.end, old->end, old->owner });
 		free(old);
@@ -54,21 +68,24 @@ void ranges_remove(struct ranges *set, struct range range)
 
 void ranges_remove_owned(struct ranges *set, struct range range)
 {
-	const struct range *found;
+	struct range **found;
 
-	/* The tree finds any overlap, not the first, so look on both sides of each. */
-	while (range.start < range.end && (found = ranges_find(set, range))) {
-		struct range overlap = *found;
+	while (range.start < range.end && (found = tfind(&range, &set->by_owner, compare_owned))) {
+		struct range piece = **found;
 
-		if (overlap.owner == range.owner)
-			ranges_remove(set, overlap);
-		ranges_remove_owned(set, (struct range){ range.start, overlap.start, range.owner });
-		range.start = overlap.end;
+		ranges_remove(set, (struct range){ MAX(piece.start, range.start),
+						   MIN(piece.end, range.end) });
 	}
+}
+
+static void leave(void *range)
+{
+	(void)range;
 }
 
 void ranges_clear(struct ranges *set)
 {
+	tdestroy(set->by_owner, leave);
 	tdestroy(set->tree, free);
-	set->tree = NULL;
+	*set = (struct ranges){ 0 };
 }

@@ -13,6 +13,7 @@ struct range {
 
 struct ranges {
 	void *tree;
+	void *by_owner; /* those that have one */
 };
 
 /* At least one byte long, and cut at the top of the address space. */

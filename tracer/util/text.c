@@ -129,6 +129,25 @@ void text_add_printable(struct text *text, const char *data, size_t size)
 	add_escaped(text, data, size, true);
 }
 
+void text_add_inert_json(struct text *text, const char *json)
+{
+	for (size_t size = strlen(json); size;) {
+		uint32_t code;
+		size_t length = decode_utf8((const uint8_t *)json, size, &code);
+
+		if (!length) {
+			text_add(text, "\\\\x");
+			text_add_hex(text, json, length = 1);
+		} else if (controls_terminal(code)) {
+			text_printf(text, "\\u%04" PRIx32, code);
+		} else {
+			text_append(text, json, length);
+		}
+		json += length;
+		size -= length;
+	}
+}
+
 void text_add_size(struct text *text, uint64_t bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };

@@ -27,6 +27,8 @@ void text_add_hex(struct text *text, const void *data, size_t size);
 void text_add_utf8(struct text *text, const char *data, size_t size);
 /* ... and so too whatever a terminal would act on. */
 void text_add_printable(struct text *text, const char *data, size_t size);
+/* The same for one line of JSON, with escapes that keep it JSON. */
+void text_add_inert_json(struct text *text, const char *json);
 
 /* "4 KiB", "1.5 MiB" */
 void text_add_size(struct text *text, uint64_t bytes);
