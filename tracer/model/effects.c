@@ -90,7 +90,7 @@ static uint64_t waited_id(const struct nested_array *events, size_t index)
 
 static void find_related(struct event *event, unsigned int request)
 {
-	const struct device_fd *render_node;
+	const struct device_file *render_node;
 	struct nested_array events;
 
 	switch (request) {
@@ -121,7 +121,7 @@ static void find_related(struct event *event, unsigned int request)
 				if_live(find(event, OBJECT_EVENT, waited_id(&events, i))));
 		break;
 	case KFD_ACQUIRE_VM:
-		render_node = process_find_fd(event->process, event_in(event, "drm_fd"));
+		render_node = process_find_file(event->process, event_in(event, "drm_fd"));
 		event->render_minor = render_node ? render_node->minor : 0;
 		break;
 	default:
@@ -146,11 +146,11 @@ static struct object *mapped_buffer(const struct event *event)
 void effects_at_entry(struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
-	const struct device_fd *fd = process_find_fd(event->process, call->fd);
+	const struct device_file *file = process_find_file(event->process, call->fd);
 	unsigned int request = event_kfd_request(event);
 	struct object_key key;
 
-	event->context = fd ? fd->context : 0;
+	event->context = file ? file->context : 0;
 	if (call->syscall == KFDT_CLOSE)
 		process_close_fd(event->process, call->fd);
 	if (!event_has_args(event))
@@ -214,6 +214,22 @@ static struct object *adopt(struct model *model, const struct event *event, stru
 		object->predates_trace = true;
 	}
 	return object_get(object);
+}
+
+/* An object that took the id while a release was in flight is not the one that it released. */
+static struct object *adopt_released(struct model *model, const struct event *event,
+				     struct object_key key)
+{
+	const struct object *holder = store_find(store_of(event), key);
+	struct object *object;
+
+	if (!holder || holder->released || holder->predates_trace)
+		return adopt(model, event, key);
+	object = object_get(xzalloc(sizeof(*object)));
+	object->key = key;
+	object->number = ++model->totals.objects[key.kind];
+	object->predates_trace = object->released = true;
+	return object;
 }
 
 static void give_role(struct event *event, size_t index, enum role role)
@@ -284,7 +300,9 @@ void effects_at_exit(struct model *model, struct event *event)
 			create_subject(model, event, request, key);
 		} else if (!event->subject || event->subject_was_released) {
 			object_put(event->subject);
-			event->subject = adopt(model, event, key);
+			event->subject = request_releases(request)
+						 ? adopt_released(model, event, key)
+						 : adopt(model, event, key);
 			event->subject_was_released = false;
 		}
 		if (request_releases(request))

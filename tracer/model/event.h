@@ -28,10 +28,11 @@ struct event {
 
 	struct object *subject; /* what it makes, releases or acts on */
 	bool subject_was_released;
-	struct object *
-		*related; /* a queue's buffers by role, or a wait's events; any can be NULL */
+	/* A queue's buffers by role, or a wait's events; any can be NULL. */
+	struct object **related;
 	size_t related_count;
 
+	uint64_t gaps_before; /* stretches of damage in the trace before its entry */
 	bool outlasted_window;
 	struct event *outer; /* the call that this one interrupted */
 };

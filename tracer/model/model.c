@@ -2,6 +2,7 @@
 #include "model/model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/effects.h"
 #include "model/expected.h"
@@ -98,7 +99,7 @@ void model_finish(struct model *model)
 static struct process *start_process(struct model *model, const struct kfdt_note *note)
 {
 	struct process *process = find_process(model, note->head.pid);
-	const struct process *parent;
+	struct process *parent;
 
 	if (process)
 		remove_process(model, process, note->head.time_ns);
@@ -109,7 +110,7 @@ static struct process *start_process(struct model *model, const struct kfdt_note
 	if (!process->forked)
 		process->start = record_copy(&note->head);
 	else if (parent && parent->start)
-		process->start = record_copy(parent->start);
+		process_inherit_program(process, parent);
 	return process;
 }
 
@@ -179,6 +180,7 @@ static struct event *begin_call(struct model *model, struct process *process,
 		else
 			totals->drm_ioctls++;
 	}
+	event->gaps_before = totals->damaged;
 	effects_at_entry(event);
 	announce(model, event);
 	return event;
@@ -195,10 +197,29 @@ static void end_call(struct model *model, struct event *event)
 	conclude(model, event);
 }
 
-static bool completes(const struct kfdt_call *exit, const struct kfdt_call *entry)
+static bool has_same_inputs(const struct event *event, struct abi_bytes args)
 {
-	return exit->head.type == KFDT_EXIT && exit->syscall == entry->syscall &&
-	       exit->device == entry->device && exit->request == entry->request;
+	if (!event->request || !event->request->fields || args.size != event->in.size)
+		return true;
+	for (const struct abi_field *field = event->request->fields; field->name; field++)
+		if (field->flow == ABI_IN && field->offset + field->size <= args.size &&
+		    memcmp(args.data + field->offset, event->in.data + field->offset,
+			   field->size) != 0)
+			return false;
+	return true;
+}
+
+static bool completes(const struct model *model, const struct kfdt_call *exit,
+		      const struct event *event)
+{
+	const struct kfdt_call *entry = event_call(event);
+
+	if (exit->head.type != KFDT_EXIT || exit->syscall != entry->syscall ||
+	    exit->device != entry->device || exit->request != entry->request)
+		return false;
+	/* Damage can take one call's exit and the next one's entry. */
+	return event->gaps_before == model->totals.damaged ||
+	       has_same_inputs(event, record_args(&exit->head));
 }
 
 static void take_call(struct model *model, const struct kfdt_call *call)
@@ -214,7 +235,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	for (link = &thread->in_flight; *link && (*link)->first->depth != call->head.depth;)
 		link = &(*link)->outer;
 
-	if (*link && completes(call, event_call(*link))) {
+	if (*link && completes(model, call, *link)) {
 		event = detach(link);
 		event_set_exit(event, &call->head);
 		end_call(model, event);

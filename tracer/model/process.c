@@ -41,8 +41,29 @@ void process_put(struct process *process)
 {
 	if (!process || --process->references)
 		return;
-	free(process->start);
+	if (process->ancestor)
+		process_put(process->ancestor);
+	else
+		free(process->start);
 	free(process);
+}
+
+void process_inherit_program(struct process *child, struct process *parent)
+{
+	child->ancestor = process_get(parent->ancestor ? parent->ancestor : parent);
+	child->start = parent->start;
+}
+
+static void release_file(struct device_file *file)
+{
+	if (--file->references == 0)
+		free(file);
+}
+
+static void free_fd(struct device_fd *fd)
+{
+	release_file(fd->file);
+	free(fd);
 }
 
 void process_stop(struct process *process, uint64_t time_ns)
@@ -50,7 +71,7 @@ void process_stop(struct process *process, uint64_t time_ns)
 	process_set_phase(process, part_bytes(NULL), time_ns);
 	store_clear(&process->objects);
 	HASH_DRAIN(process->threads, free);
-	HASH_DRAIN(process->fds, free);
+	HASH_DRAIN(process->fds, free_fd);
 }
 
 void process_set_phase(struct process *process, struct abi_bytes name, uint64_t time_ns)
@@ -85,7 +106,7 @@ struct thread *process_add_thread(struct process *process, uint32_t tid)
 	return thread;
 }
 
-struct device_fd *process_find_fd(const struct process *process, int32_t fd)
+static struct device_fd *find_fd(const struct process *process, int32_t fd)
 {
 	struct device_fd *found;
 
@@ -93,38 +114,53 @@ struct device_fd *process_find_fd(const struct process *process, int32_t fd)
 	return found;
 }
 
+const struct device_file *process_find_file(const struct process *process, int32_t fd)
+{
+	const struct device_fd *found = find_fd(process, fd);
+
+	return found ? found->file : NULL;
+}
+
 void process_close_fd(struct process *process, int32_t fd)
 {
-	struct device_fd *closed = process_find_fd(process, fd);
+	struct device_fd *closed = find_fd(process, fd);
 
 	if (!closed)
 		return;
 	HASH_DEL(process->fds, closed);
-	free(closed);
+	free_fd(closed);
 }
 
-static struct device_fd *set_fd(struct process *process, int32_t fd, struct device_fd like)
+static void set_fd(struct process *process, int32_t fd, struct device_file *file)
 {
-	struct device_fd *added = xmemdup(&like, sizeof(like));
+	struct device_fd *slot = find_fd(process, fd);
 
-	process_close_fd(process, fd);
-	added->fd = fd;
-	HASH_ADD(hh, process->fds, fd, sizeof(fd), added);
-	return added;
+	file->references++;
+	if (slot) {
+		release_file(slot->file);
+	} else {
+		slot = xzalloc(sizeof(*slot));
+		slot->fd = fd;
+		HASH_ADD(hh, process->fds, fd, sizeof(fd), slot);
+	}
+	slot->file = file;
 }
 
-static struct device_fd *open_fd(struct process *process, int32_t fd, uint16_t minor)
+static struct device_file *open_file(struct process *process, int32_t fd, uint16_t minor)
 {
-	return set_fd(process, fd,
-		      (struct device_fd){ .minor = minor, .file = ++process->files_opened });
+	struct device_file *file = xzalloc(sizeof(*file));
+
+	file->minor = minor;
+	set_fd(process, fd, file);
+	return file;
 }
 
 /* The fd may be older than the trace. */
-static struct device_fd *fd_used_by(struct process *process, const struct kfdt_call *call)
+static struct device_file *file_used_by(struct process *process, const struct kfdt_call *call)
 {
-	struct device_fd *known = process_find_fd(process, call->fd);
+	struct device_fd *known = find_fd(process, call->fd);
 
-	return known ? known : open_fd(process, call->fd, call->minor);
+	return known ? known->file : open_file(process, call->fd, call->minor);
 }
 
 static bool duplicates(const struct kfdt_call *call, struct abi_bytes args)
@@ -138,16 +174,11 @@ static bool duplicates(const struct kfdt_call *call, struct abi_bytes args)
 
 void process_track_fds(struct process *process, const struct kfdt_call *exit, struct abi_bytes args)
 {
-	if (exit->syscall == KFDT_OPEN) {
-		open_fd(process, exit->result, exit->minor);
-	} else if (duplicates(exit, args)) {
-		set_fd(process, exit->result, *fd_used_by(process, exit));
-	} else if (exit->syscall == KFDT_IOCTL && exit->device == KFDT_KFD &&
-		   _IOC_NR(exit->request) == KFD_CREATE_PROCESS) {
-		uint32_t file = fd_used_by(process, exit)->file;
-
-		for (struct device_fd *fd = process->fds; fd; fd = fd->hh.next)
-			if (fd->file == file)
-				fd->context = file;
-	}
+	if (exit->syscall == KFDT_OPEN)
+		open_file(process, exit->result, exit->minor);
+	else if (duplicates(exit, args))
+		set_fd(process, exit->result, file_used_by(process, exit));
+	else if (exit->syscall == KFDT_IOCTL && exit->device == KFDT_KFD &&
+		 _IOC_NR(exit->request) == KFD_CREATE_PROCESS)
+		file_used_by(process, exit)->context = ++process->contexts;
 }

@@ -20,11 +20,16 @@ struct thread {
 	UT_hash_handle hh;
 };
 
+/* What duplicates share. */
+struct device_file {
+	unsigned int references;
+	uint16_t minor;
+	uint32_t context; /* 0 until CREATE_PROCESS gives the file a KFD context of its own */
+};
+
 struct device_fd {
 	int32_t fd;
-	uint16_t minor;
-	uint32_t file;    /* the same for duplicates */
-	uint32_t context; /* 0 until CREATE_PROCESS gives the file a KFD context of its own */
+	struct device_file *file;
 	UT_hash_handle hh;
 };
 
@@ -35,12 +40,13 @@ struct process {
 	uint32_t parent_pid;
 	bool forked;
 	struct kfdt_record *start; /* the exec that gave it its program, or NULL */
+	struct process *ancestor;  /* that owns @start, if a fork inherited it */
 	bool introduced;           /* for the output's use */
 
 	struct phase *phase;
 	struct thread *threads;
 	struct device_fd *fds;
-	uint32_t files_opened;
+	uint32_t contexts;
 	struct object_store objects;
 	UT_hash_handle hh;
 };
@@ -51,6 +57,8 @@ void phase_put(struct phase *phase);
 struct process *process_new(uint32_t pid);
 struct process *process_get(struct process *process);
 void process_put(struct process *process);
+/* A forked child runs its parent's program. */
+void process_inherit_program(struct process *child, struct process *parent);
 /* Drops all that only a running process has. Its calls must have ended. */
 void process_stop(struct process *process, uint64_t time_ns);
 
@@ -61,7 +69,8 @@ void process_set_phase(struct process *process, struct abi_bytes name, uint64_t 
 struct thread *process_find_thread(const struct process *process, uint32_t tid);
 struct thread *process_add_thread(struct process *process, uint32_t tid);
 
-struct device_fd *process_find_fd(const struct process *process, int32_t fd);
+/* NULL unless the trace has seen @fd on a device. */
+const struct device_file *process_find_file(const struct process *process, int32_t fd);
 void process_close_fd(struct process *process, int32_t fd);
 /* Follows what a successful call did to open a device fd, or to rebind one. */
 void process_track_fds(struct process *process, const struct kfdt_call *exit,

@@ -28,6 +28,11 @@ static void start(struct timeline *timeline)
 	timeline->started = true;
 }
 
+static size_t weight(const struct event *event)
+{
+	return event->first->size + (event->entry && event->exit ? event->exit->size : 0);
+}
+
 static void show_oldest(struct timeline *timeline)
 {
 	struct held held = timeline->window[timeline->first];
@@ -35,7 +40,7 @@ static void show_oldest(struct timeline *timeline)
 
 	timeline->first = (timeline->first + 1) % WINDOW_EVENTS;
 	timeline->count--;
-	timeline->bytes -= held.event->first->size;
+	timeline->bytes -= weight(held.event);
 	if (event_is_call(held.event) && held.event->state == CALL_IN_FLIGHT) {
 		held.event->outlasted_window = true;
 		showing = SHOW_UNFINISHED;
@@ -45,13 +50,18 @@ static void show_oldest(struct timeline *timeline)
 	event_put(held.event);
 }
 
-static void hold(struct timeline *timeline, struct event *event, bool resumed)
+static void make_room(struct timeline *timeline)
 {
 	while (timeline->count == WINDOW_EVENTS || timeline->bytes > WINDOW_BYTES)
 		show_oldest(timeline);
+}
+
+static void hold(struct timeline *timeline, struct event *event, bool resumed)
+{
+	make_room(timeline);
 	timeline->window[(timeline->first + timeline->count++) % WINDOW_EVENTS] =
 		(struct held){ event_get(event), resumed };
-	timeline->bytes += event->first->size;
+	timeline->bytes += weight(event);
 }
 
 static void on_began(void *context, struct event *event)
@@ -64,10 +74,16 @@ static void on_began(void *context, struct event *event)
 		hold(timeline, event, false);
 }
 
-static void on_ended(void *timeline, struct event *event)
+static void on_ended(void *context, struct event *event)
 {
-	if (event->outlasted_window)
+	struct timeline *timeline = context;
+
+	if (event->outlasted_window) {
 		hold(timeline, event, true);
+	} else if (event->entry && event->exit) {
+		timeline->bytes += event->exit->size;
+		make_room(timeline);
+	}
 }
 
 struct timeline *timeline_new(struct view *view)
