@@ -1,0 +1,17 @@
+executable('trace-copy', 'copy.c', dependencies: tracer_core)
+executable('peak-memory', 'peak_memory.c')
+
+test(
+  'ranges',
+  executable('ranges', 'ranges.c', dependencies: [cmocka, tracer_core]),
+  env: test_env,
+  protocol: 'tap',
+  suite: 'trace',
+)
+
+pytest_files += files(
+  'test_trace_damage.py',
+  'test_trace_format.py',
+  'test_trace_model.py',
+  'test_trace_mutation.py',
+)

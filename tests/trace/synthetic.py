@@ -1,0 +1,149 @@
+"""Made-up traces. The argument structs are laid out as in linux/kfd_ioctl.h."""
+
+import dataclasses
+import errno
+import json
+import struct
+from typing import Any
+
+import kfdt
+from kfdt import Part, Record
+
+GPU_ID = 0x1b2c
+KFD_FD, RENDER_FD, RENDER_MINOR = 3, 4, 128
+VRAM, GTT, USERPTR, DOORBELL, MMIO = (1 << bit for bit in range(5))
+HEADER = {"command": ["example"], "virtual": True, "topology": [
+    {"node": 1, "gpu_id": GPU_ID,
+     "properties": {"drm_render_minor": RENDER_MINOR, "gfx_target_version": 90006}}]}
+
+Call = tuple[Record, Record]
+
+
+def call(syscall: int, before: list[Part], after: list[Part], error: int = 0, result: int = 0,
+         **fields: Any) -> Call:
+    fields = {"syscall": syscall, "device": kfdt.KFD, "fd": KFD_FD} | fields
+    return (Record(kfdt.ENTRY, before, **fields),
+            Record(kfdt.EXIT, after, errno=error, result=-1 if error else result, **fields))
+
+
+def ioctl(number: int, before: bytes, after: bytes = b"", direction: int = 3,
+          **fields: Any) -> Call:
+    request = direction << 30 | len(before) << 16 | ord("K") << 8 | number
+    return call(kfdt.IOCTL, [Part(kfdt.ARGS, before)], [Part(kfdt.ARGS, after or before)],
+                request=request, pointer=0x7ffc0000, **fields)
+
+
+def get_version(**fields: Any) -> Call:
+    return ioctl(0x01, bytes(8), struct.pack("<II", 1, 11), direction=2, **fields)
+
+
+def alloc(handle: int, address: int, size: int = 4096, kind: int = GTT, offset: int = 0,
+          **fields: Any) -> Call:
+    return ioctl(0x16, struct.pack("<4Q2I", address, size, 0, 0, GPU_ID, kind),
+                 struct.pack("<4Q2I", address, size, handle, offset, GPU_ID, kind), **fields)
+
+
+def free(handle: int, **fields: Any) -> Call:
+    return ioctl(0x17, struct.pack("<Q", handle), direction=1, **fields)
+
+
+def create_queue(queue_id: int, ring: int = 0, write: int = 0, read: int = 0, eop: int = 0,
+                 save: int = 0, **fields: Any) -> Call:
+    def args(given: int) -> bytes:
+        return struct.pack("<4Q6I3Q2I", ring, write, read, 0, 4096, GPU_ID, 2, 100, 7, given,
+                           eop, 4096, save, 4096, 4096)
+    return ioctl(0x02, args(0), args(queue_id), **fields)
+
+
+def destroy_queue(queue_id: int, **fields: Any) -> Call:
+    return ioctl(0x03, struct.pack("<I4x", queue_id), **fields)
+
+
+def create_event(event_id: int, page: int = 0, **fields: Any) -> Call:
+    return ioctl(0x08, struct.pack("<Q24x", page), struct.pack("<Q16xI4x", page, event_id),
+                 **fields)
+
+
+def destroy_event(event_id: int, **fields: Any) -> Call:
+    return ioctl(0x09, struct.pack("<I4x", event_id), direction=1, **fields)
+
+
+def wait(*event_ids: int, **fields: Any) -> Call:
+    halves = ioctl(0x0c, struct.pack("<Q4I", 0x5000, len(event_ids), 0, 1000, 0), **fields)
+    events = b"".join(struct.pack("<40xI4x", event_id) for event_id in event_ids)
+    for half in halves:
+        half.parts.append(Part(kfdt.NESTED, events))
+    return halves
+
+
+def open_device(path: bytes = b"/dev/kfd", result: int = KFD_FD, **fields: Any) -> Call:
+    return call(kfdt.OPEN, [Part(kfdt.ARGS, struct.pack("<I", 2)), Part(kfdt.TEXT, path)], [],
+                result=result, fd=-1, **fields)
+
+
+def dup(result: int, **fields: Any) -> Call:
+    return call(kfdt.DUP, [Part(kfdt.ARGS, struct.pack("<iI", -1, 0))], [], result=result,
+                **fields)
+
+
+def mmap(address: int, offset: int) -> Call:
+    return call(kfdt.MMAP, [Part(kfdt.ARGS, struct.pack("<3Q2I", 0, 4096, offset, 3, 1))], [],
+                result=address, device=kfdt.DRM, minor=RENDER_MINOR, fd=RENDER_FD)
+
+
+def note(kind: int, text: bytes | None = None, **fields: Any) -> Record:
+    return Record(kind, [] if text is None else [Part(kfdt.TEXT, text)], **fields)
+
+
+def header(facts: object) -> Record:
+    return note(kfdt.HEADER, json.dumps(facts).encode(), flags=kfdt.NO_THREAD)
+
+
+def exec_(*command: bytes, **fields: Any) -> Record:
+    return note(kfdt.START, b"\0".join(command), value=1, detail=1, **fields)
+
+
+def fork(parent: int, child: int) -> Record:
+    return note(kfdt.START, value=parent, pid=child)
+
+
+def trace(*steps: Record | Call) -> list[Record]:
+    """A header, the steps and an end, a microsecond apart. The default process is 100."""
+    records = [header(HEADER)]
+    for step in steps:
+        records += [step] if isinstance(step, Record) else step
+    records.append(note(kfdt.END, flags=kfdt.NO_THREAD))
+    return [dataclasses.replace(record, time=1000 * index, pid=record.pid or 100,
+                                tid=record.tid or record.pid or 100)
+            for index, record in enumerate(records)]
+
+
+def every_record_type() -> list[Record]:
+    return trace(
+        exec_(b"example", b"--size", b"100"),
+        alloc(1, 0x10000, offset=0x100000000, flags=kfdt.EARLIER),
+        note(kfdt.OMITTED, value=12, flags=kfdt.NO_THREAD | kfdt.NO_TIME),
+        note(kfdt.PHASE, b"start"),
+        open_device(),
+        header({"kfd_version": "1.11"}),
+        get_version(),
+        dup(5),
+        call(kfdt.FCNTL, [Part(kfdt.ARGS, struct.pack("<QQ", 1, 2))], [], fd=5),
+        call(kfdt.CLOSE, [], [], fd=5),
+        mmap(0x10000, 0x100000000),
+        note(kfdt.PHASE, b""),
+        create_queue(0, ring=0x10000),
+        create_event(1),
+        wait(1),
+        alloc(0, 0x20000, 1 << 40, VRAM, error=errno.ENOMEM),
+        note(kfdt.LOST, value=3),
+        note(kfdt.WARNING, b"an example warning", flags=kfdt.NO_THREAD),
+        fork(100, 101),
+        note(kfdt.PROCESS_EXIT, value=9, pid=101),
+        destroy_queue(0),
+        call(kfdt.MUNMAP, [Part(kfdt.ARGS, struct.pack("<QQ", 0x10000, 4096))], [], fd=-1,
+             device=kfdt.DRM, minor=RENDER_MINOR),
+        free(1),
+        wait(1, tid=102)[0],
+        note(kfdt.PROCESS_EXIT, value=3 << 8),
+    )
