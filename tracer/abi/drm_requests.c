@@ -31,6 +31,24 @@ static const struct abi_name engines[] = {
 	{ "VCN_DEC", 6 }, { "VCN_ENC", 7 }, { "VCN_JPEG", 8 }, { "VPE", 9 }, { 0 },
 };
 
+static const struct abi_name firmwares[] = {
+	{ "VCE", 0x01 }, { "UVD", 0x02 }, { "GMC", 0x03 }, { "GFX_ME", 0x04 }, { "GFX_PFP", 0x05 },
+	{ "GFX_CE", 0x06 }, { "GFX_RLC", 0x07 }, { "GFX_MEC", 0x08 }, { "SMC", 0x0a },
+	{ "SDMA", 0x0b }, { "SOS", 0x0c }, { "ASD", 0x0d }, { "VCN", 0x0e },
+	{ "GFX_RLC_RESTORE_LIST_CNTL", 0x0f }, { "GFX_RLC_RESTORE_LIST_GPM_MEM", 0x10 },
+	{ "GFX_RLC_RESTORE_LIST_SRM_MEM", 0x11 }, { "DMCU", 0x12 }, { "TA", 0x13 },
+	{ "DMCUB", 0x14 }, { "TOC", 0x15 }, { "CAP", 0x16 }, { "GFX_RLCP", 0x17 },
+	{ "GFX_RLCV", 0x18 }, { "MES_KIQ", 0x19 }, { "MES", 0x1a }, { "IMU", 0x1b },
+	{ "VPE", 0x1c }, { 0 },
+};
+
+static const struct abi_name sensors[] = {
+	{ "GFX_SCLK", 1 }, { "GFX_MCLK", 2 }, { "GPU_TEMP", 3 }, { "GPU_LOAD", 4 },
+	{ "GPU_AVG_POWER", 5 }, { "VDDNB", 6 }, { "VDDGFX", 7 }, { "STABLE_PSTATE_GFX_SCLK", 8 },
+	{ "STABLE_PSTATE_GFX_MCLK", 9 }, { "PEAK_PSTATE_GFX_SCLK", 10 },
+	{ "PEAK_PSTATE_GFX_MCLK", 11 }, { "GPU_INPUT_POWER", 12 }, { 0 },
+};
+
 static const struct abi_name families[] = {
 	{ "UNKNOWN", 0 }, { "SI", 110 }, { "CI", 120 }, { "KV", 125 }, { "VI", 130 }, { "CZ", 135 },
 	{ "AI", 141 }, { "RV", 142 }, { "NV", 143 }, { "VGH", 144 }, { "GC_11_0_0", 145 },
@@ -202,15 +220,16 @@ const struct abi_request abi_drm_requests[ABI_REQUEST_NUMBERS] = {
 			{ AT(8, instance), X32 },
 			{ AT(12, flags), X32 })) },
 		{ AT(16, query_fw), QUERY(BIT(FW_VERSION)), STRUCT(16, FIELDS(
-			{ AT(0, fw_type), U32 },
+			{ AT(0, fw_type), ENUM(firmwares) },
 			{ AT(4, ip_instance), U32 },
 			{ AT(8, index), U32 },
 			{ AT(12, _pad), PAD })) },
 		{ AT(16, vbios_info), QUERY(BIT(VBIOS)), STRUCT(8, FIELDS(
-			{ AT(0, type), U32 },
+			{ AT(0, type), ENUM(NAMES({ "SIZE", 1 }, { "IMAGE", 2 }, { "INFO", 3 })) },
 			{ AT(4, offset), TYPE(OFFSET, 4) })) },
-		{ AT(16, sensor_info), QUERY(BIT(SENSOR)), STRUCT(4, FIELDS({ AT(0, type), U32 })) },
-		{ AT(16, video_cap), QUERY(BIT(VIDEO_CAPS)), STRUCT(4, FIELDS({ AT(0, type), U32 })) }),
+		{ AT(16, sensor_info), QUERY(BIT(SENSOR)), STRUCT(4, FIELDS({ AT(0, type), ENUM(sensors) })) },
+		{ AT(16, video_cap), QUERY(BIT(VIDEO_CAPS)), STRUCT(4, FIELDS(
+			{ AT(0, type), ENUM(NAMES({ "DECODE", 0 }, { "ENCODE", 1 })) })) }),
 		NESTED(ANSWER(COUNTS, U32),
 		       ANSWER(WIDE_COUNTS, U64),
 		       ANSWER(BIT(READ_MMR_REG), X32),

@@ -15,7 +15,8 @@ static const char help[] =
 	"Name a KFD or amdgpu DRM request, and list the fields of its struct.\n\n"
 	"REQUEST is an ioctl number in hex (0xc0284b16, c0284b16) or decimal (3223866134). The\n"
 	"negative and sign-extended forms that debuggers print are taken too, and so is KFD's\n"
-	"request number alone (0x16), as the kernel logs it.\n";
+	"request number alone (0x16), as the kernel logs it.\n\n"
+	"A request that kfdtrace does not know is named 'unknown', and is not an error.\n";
 
 static bool parse_request(const char *text, uint32_t *request)
 {
@@ -31,7 +32,9 @@ static bool parse_request(const char *text, uint32_t *request)
 		message("'%s' is not a number in hex or decimal", text);
 		return false;
 	}
-	if (errno || (value != *request && (long long)value != (int32_t)value)) {
+	/* strtoull() negates modulo 2^64, so a huge negative number comes back small. */
+	if (errno || (value != *request && (long long)value != (int32_t)value) ||
+	    (*text == '-' && (long long)value > 0)) {
 		message("%s does not fit the 32 bits of a request", text);
 		return false;
 	}

@@ -87,7 +87,7 @@ static void build_number(void *context, const char *name, const struct abi_field
 
 	if (is_opaque(field))
 		add(builder, name, json_new_address(value));
-	else if (field->kind == ABI_SIGNED)
+	else if (is_signed(field))
 		add(builder, name, json_object_new_int64(sign_extended(field, value)));
 	else
 		add(builder, name, json_object_new_uint64(value));

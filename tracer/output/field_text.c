@@ -91,7 +91,7 @@ static bool is_clutter(const struct printer *printer, const struct abi_field *fi
 		return event->subject != NULL;
 	for (const struct abi_nested *nested = event->request->nested;
 	     nested && nested->element.name; nested++)
-		if (nested->pointer_at == field->offset)
+		if (nested->pointer_at == field->offset && abi_nested_applies(nested, event->in))
 			return true;
 	return false;
 }
@@ -135,7 +135,7 @@ static void print_number(void *context, const char *name, const struct abi_field
 		print_gpu(printer, field, value);
 	else if (field->kind == ABI_QUEUE_ID)
 		print_queue_id(text, field, value);
-	else if (field->kind == ABI_SIGNED || field->kind == ABI_FD)
+	else if (is_signed(field))
 		text_printf(text, "%" PRId64, sign_extended(field, value));
 	else if (field->kind == ABI_UNSIGNED || field->kind == ABI_EVENT_ID)
 		text_printf(text, "%" PRIu64, value);

@@ -17,6 +17,12 @@ struct filter {
 static void walk_struct(const struct walk *walk, const struct abi_field *fields, size_t known_size,
 			struct abi_bytes bytes, struct filter filter);
 
+/* KFD declares its fds unsigned, but means -1 by all ones. */
+bool is_signed(const struct abi_field *field)
+{
+	return field->kind == ABI_SIGNED || field->kind == ABI_FD;
+}
+
 int64_t sign_extended(const struct abi_field *field, uint64_t value)
 {
 	return field->size == sizeof(int32_t) ? (int32_t)value : (int64_t)value;
@@ -30,6 +36,8 @@ bool is_opaque(const struct abi_field *field)
 
 static struct abi_bytes slice(struct abi_bytes bytes, size_t offset, size_t size)
 {
+	if (!bytes.size)
+		return part_bytes(NULL);
 	offset = MIN(offset, bytes.size);
 	return (struct abi_bytes){ bytes.data + offset, MIN(size, bytes.size - offset) };
 }
@@ -37,13 +45,17 @@ static struct abi_bytes slice(struct abi_bytes bytes, size_t offset, size_t size
 static void walk_one(const struct walk *walk, const char *name, const struct abi_field *field,
 		     struct abi_bytes bytes)
 {
-	if (field->kind != ABI_STRUCT) {
+	if (field->kind == ABI_STRUCT) {
+		walk->printer->open(walk->context, name, false);
+		walk_struct(walk, field->members, field->size, bytes,
+			    (struct filter){ FIELDS_ALL });
+		walk->printer->close(walk->context, false);
+	} else if (bytes.size < field->size) {
+		/* Part of a number would pass for a smaller one. */
+		walk->printer->bytes(walk->context, name, bytes, false);
+	} else {
 		walk->printer->number(walk->context, name, field, abi_read(bytes, 0, bytes.size));
-		return;
 	}
-	walk->printer->open(walk->context, name, false);
-	walk_struct(walk, field->members, field->size, bytes, (struct filter){ FIELDS_ALL });
-	walk->printer->close(walk->context, false);
 }
 
 static void walk_array(const struct walk *walk, const struct abi_field *element, size_t stride,

@@ -29,6 +29,7 @@ enum field_choice {
 void print_fields(const struct event *event, const struct kfdt_record *half,
 		  enum field_choice choice, const struct field_printer *printer, void *context);
 
+bool is_signed(const struct abi_field *field);
 int64_t sign_extended(const struct abi_field *field, uint64_t value);
 /* Whether the value is an address, a handle or an offset. */
 bool is_opaque(const struct abi_field *field);
