@@ -178,6 +178,12 @@ def test_queues_that_could_not_be_resumed_are_marked(script, send):
     assert "queue_ids=[ERROR|4 INVALID|5]" in text
 
 
+def test_an_arm_shows_its_outputs_once_even_if_they_are_unchanged(kfdtrace, script):
+    script.call(DBG_TRAP, struct.pack("2IQ4I", 1, 8, 0x5000, 3, 0xff, 7, 0))
+    text = " ".join(kfdtrace.text(script.run(kfdtrace).path).split())
+    assert "gpu_id=0x7} → set_node_address_watch={id=0}" in text
+
+
 def test_a_pointer_without_a_buffer_stays_in_the_brief_text(kfdtrace, script):
     script.call(0xc0284b82, struct.pack("2Q6I", 0, 0x7000beef, 1, 9, 0, 0, 0, 0))
     assert "0x7000beef" in kfdtrace.text(script.run(kfdtrace).path)

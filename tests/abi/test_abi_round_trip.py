@@ -149,6 +149,6 @@ def test_every_field_comes_back(kfdtrace, sent):
         assert (line["ret"], line["errno"]) == (0, None)
         assert line["in"] == halves["in"]
         assert line["out"] == halves["out"]
-        # The driver changed every field, so the verbose text has to show each.
+        # The verbose text shows every field too. It splits the status off a queue's id.
         halves["out"].pop("queue_ids", None)
         assert [leaf for leaf in leaves("", halves["out"]) if not is_in_text(text, *leaf)] == []

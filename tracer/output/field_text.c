@@ -137,6 +137,8 @@ static void print_number(void *context, const char *name, const struct abi_field
 		print_queue_id(text, field, value);
 	else if (is_signed(field))
 		text_printf(text, "%" PRId64, sign_extended(field, value));
+	else if (field->kind == ABI_SIZE && printer->detail == DETAIL_BRIEF)
+		text_add_size(text, value);
 	else if (field->kind == ABI_UNSIGNED || field->kind == ABI_EVENT_ID)
 		text_printf(text, "%" PRIu64, value);
 	else

@@ -42,20 +42,23 @@ static struct abi_bytes slice(struct abi_bytes bytes, size_t offset, size_t size
 	return (struct abi_bytes){ bytes.data + offset, MIN(size, bytes.size - offset) };
 }
 
+static void walk_members(const struct walk *walk, const char *name, const struct abi_field *field,
+			 struct abi_bytes bytes, struct filter filter)
+{
+	walk->printer->open(walk->context, name, false);
+	walk_struct(walk, field->members, field->size, bytes, filter);
+	walk->printer->close(walk->context, false);
+}
+
 static void walk_one(const struct walk *walk, const char *name, const struct abi_field *field,
 		     struct abi_bytes bytes)
 {
-	if (field->kind == ABI_STRUCT) {
-		walk->printer->open(walk->context, name, false);
-		walk_struct(walk, field->members, field->size, bytes,
-			    (struct filter){ FIELDS_ALL });
-		walk->printer->close(walk->context, false);
-	} else if (bytes.size < field->size) {
-		/* Part of a number would pass for a smaller one. */
+	if (field->kind == ABI_STRUCT)
+		walk_members(walk, name, field, bytes, (struct filter){ FIELDS_ALL });
+	else if (bytes.size < field->size) /* part of a number would pass for a smaller one */
 		walk->printer->bytes(walk->context, name, bytes, false);
-	} else {
+	else
 		walk->printer->number(walk->context, name, field, abi_read(bytes, 0, bytes.size));
-	}
 }
 
 static void walk_array(const struct walk *walk, const struct abi_field *element, size_t stride,
@@ -85,6 +88,22 @@ static size_t extent(const struct abi_field *field, struct abi_bytes bytes)
 	return MIN(whole, room - room % field->size);
 }
 
+/* The members of a union's arm each have their own flow. */
+static bool is_arm(const struct abi_field *field)
+{
+	return field->members && field->when.values;
+}
+
+static bool has_output(const struct abi_field *field)
+{
+	if (!is_arm(field))
+		return field->flow == ABI_OUT;
+	for (const struct abi_field *member = field->members; member->name; member++)
+		if (member->flow == ABI_OUT)
+			return true;
+	return false;
+}
+
 static bool is_chosen(const struct abi_field *field, struct abi_bytes value, struct filter filter)
 {
 	struct abi_bytes before = slice(filter.before, field->offset, value.size);
@@ -93,7 +112,7 @@ static bool is_chosen(const struct abi_field *field, struct abi_bytes value, str
 		return true;
 	if (filter.choice == FIELDS_READ)
 		return field->flow != ABI_OUT;
-	return field->flow == ABI_OUT || before.size != value.size ||
+	return has_output(field) || before.size != value.size ||
 	       memcmp(before.data, value.data, value.size) != 0;
 }
 
@@ -152,6 +171,11 @@ static void walk_struct(const struct walk *walk, const struct abi_field *fields,
 			continue;
 		if (field->count)
 			walk_array(walk, field, field->size, value);
+		else if (is_arm(field))
+			walk_members(
+				walk, field->name, field, value,
+				(struct filter){ filter.choice,
+						 slice(filter.before, field->offset, value.size) });
 		else
 			walk_one(walk, field->name, field, value);
 	}
