@@ -98,7 +98,7 @@ static bool has_output(const struct abi_field *field)
 {
 	if (!is_arm(field))
 		return field->flow == ABI_OUT;
-	for (const struct abi_field *member = field->members; member->name; member++)
+	for (const struct abi_field *member = field->members; member && member->name; member++)
 		if (member->flow == ABI_OUT)
 			return true;
 	return false;
