@@ -119,3 +119,8 @@ def test_header_records_merge(kfdtrace, made):
     merged = kfdtrace.jsonl(made(header({"list": [1, 2], "map": {"a": 1}, "word": "old"}),
                                  header({"list": [2, 3], "map": {"b": 2}, "word": "new"})))[0]
     assert (merged["list"], merged["map"], merged["word"]) == ([1, 2, 3], {"a": 1, "b": 2}, "new")
+
+
+def test_long_arrays_merge_without_repeats(kfdtrace, made):
+    path = made(header({"list": list(range(50000))}), header({"list": list(range(25000, 75000))}))
+    assert kfdtrace.jsonl(path)[0]["list"] == list(range(75000))

@@ -6,9 +6,6 @@
 
 #include "util/alloc.h"
 
-/* Comparing each new item with every old one must stay quick, whatever a file holds. */
-#define MERGED_ITEMS_MAX 1024
-
 static void put_record(const struct record_sink *sink, json_object *facts, uint64_t time_ns)
 {
 	struct kfdt_note note = {
@@ -74,25 +71,68 @@ json_object *header_parse(const struct kfdt_record *record)
 	return NULL;
 }
 
-static bool array_has(json_object *array, json_object *item)
+/* Returns whether @set lacked it. */
+static bool add_to_set(json_object *set, json_object *item)
 {
-	for (size_t i = 0; i < MIN(json_length(array), MERGED_ITEMS_MAX); i++)
-		if (json_object_equal(json_object_array_get_idx(array, i), item))
-			return true;
-	return false;
+	const char *key = json_object_to_json_string_ext(item, JSON_C_TO_STRING_PLAIN);
+
+	if (!key)
+		out_of_memory();
+	if (json_object_object_get_ex(set, key, NULL))
+		return false;
+	json_object_object_add(set, key, NULL);
+	return true;
 }
 
-static bool merge_arrays(json_object *array, json_object *items)
+static void free_set(json_object *array, void *set)
+{
+	(void)array;
+	json_object_put(set);
+}
+
+/* The items of @array as keys, kept with it, so that merging takes linear time. */
+static json_object *set_of(json_object *array)
+{
+	json_object *set = json_object_get_userdata(array);
+
+	if (set)
+		return set;
+	set = json_object_new_object();
+	for (size_t i = 0; i < json_length(array); i++)
+		add_to_set(set, json_object_array_get_idx(array, i));
+	json_object_set_userdata(array, set, free_set);
+	return set;
+}
+
+/* With @set, only the items that it lacks. Returns whether there were any. */
+static bool append_items(json_object *array, json_object *items, json_object *set)
 {
 	size_t before = json_length(array);
 
 	for (size_t i = 0; i < json_length(items); i++) {
 		json_object *item = json_object_array_get_idx(items, i);
 
-		if (!array_has(array, item))
+		if (!set || add_to_set(set, item))
 			json_object_array_add(array, json_object_get(item));
 	}
 	return json_length(array) > before;
+}
+
+/* Copies what a later merge could change, and shares the rest. */
+static json_object *own_copy(json_object *fact)
+{
+	json_object *copy;
+
+	if (json_object_is_type(fact, json_type_object)) {
+		copy = json_object_new_object();
+		header_merge(copy, fact);
+	} else if (json_object_is_type(fact, json_type_array)) {
+		copy = json_object_new_array();
+		append_items(copy, fact, NULL);
+	} else {
+		copy = json_object_get(fact);
+	}
+	return copy;
 }
 
 static bool both_are(json_type type, json_object *a, json_object *b)
@@ -111,13 +151,9 @@ bool header_merge(json_object *header, json_object *facts)
 		if (both_are(json_type_object, known, fact)) {
 			changed |= header_merge(known, fact);
 		} else if (both_are(json_type_array, known, fact)) {
-			changed |= merge_arrays(known, fact);
+			changed |= append_items(known, fact, set_of(known));
 		} else if (!present || !json_object_equal(known, fact)) {
-			json_object *copy = NULL;
-
-			if (fact && json_object_deep_copy(fact, &copy, NULL) < 0)
-				out_of_memory();
-			json_object_object_add(header, key, copy);
+			json_object_object_add(header, key, own_copy(fact));
 			changed = true;
 		}
 	}

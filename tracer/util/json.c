@@ -52,13 +52,13 @@ const char *json_serialise(json_object *object)
 {
 	const char *line = json_object_to_json_string_ext(
 		object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
-	struct text inert = { 0 };
+	static struct text inert;
 
 	if (!line)
 		out_of_memory();
 	if (is_plain_ascii(line))
 		return line;
+	text_clear(&inert);
 	text_add_inert_json(&inert, line);
-	json_object_set_userdata(object, inert.data, json_object_free_userdata);
 	return inert.data;
 }

@@ -16,7 +16,7 @@ size_t json_length(json_object *array);
 json_object *json_new_text(const void *data, size_t size);
 json_object *json_new_string(const char *string);
 
-/* An object or array, on one line that is safe on a terminal. Valid until @object changes. */
+/* On one line that is safe on a terminal. Valid until the next call, or until @object changes. */
 const char *json_serialise(json_object *object);
 
 #endif
