@@ -75,10 +75,12 @@ def unpack_record(raw: bytes) -> Record:
     stream = io.BytesIO(raw)
     size, kind, *head = HEAD.unpack(stream.read(HEAD.size))
     assert size == len(raw)
+    record = Record(kind, [], *head)
     if kind in (ENTRY, EXIT):
-        record = Record(kind, [], *head, 0, 0, *CALL.unpack(stream.read(CALL.size)))
+        (record.syscall, record.device, record.minor, record.fd, record.request, record.errno,
+         record.pointer, record.result) = CALL.unpack(stream.read(CALL.size))
     else:
-        record = Record(kind, [], *head, *NOTE.unpack(stream.read(NOTE.size)))
+        record.value, record.detail = NOTE.unpack(stream.read(NOTE.size))
     while stream.tell() < size:
         kind, state, key, length = PART.unpack(stream.read(PART.size))
         record.parts.append(Part(kind, stream.read(length), key, state))

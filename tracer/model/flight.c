@@ -58,6 +58,7 @@ static void let_go(struct flight *flight, const struct event *event, enum reason
 	struct kept_key key = { event->process, reason, which };
 	struct kept *kept;
 
+	// NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no byte is padding.
 	HASH_FIND(hh, flight->kept, &key, sizeof(key), kept);
 	if (!kept)
 		return;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A flight recorder: the latest records, and the older calls that made the objects they refer to.
- */
+/* A flight recorder: the latest records, and the older calls that made their objects. */
 #ifndef MODEL_FLIGHT_H
 #define MODEL_FLIGHT_H
 

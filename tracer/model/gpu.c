@@ -1,20 +1,29 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/gpu.h"
 
+/* gpus->count if there is none. */
+static unsigned int number_of(const struct gpus *gpus, uint32_t id)
+{
+	unsigned int number = 0;
+
+	while (number < gpus->count && gpus->list[number].id != id)
+		number++;
+	return number;
+}
+
 const struct gpu *gpus_find(const struct gpus *gpus, uint32_t id)
 {
-	for (unsigned int i = 0; i < gpus->count; i++)
-		if (gpus->list[i].id == id)
-			return &gpus->list[i];
-	return NULL;
+	unsigned int number = number_of(gpus, id);
+
+	return number < gpus->count ? &gpus->list[number] : NULL;
 }
 
 struct gpu *gpus_learn(struct gpus *gpus, uint32_t id)
 {
-	const struct gpu *known = gpus_find(gpus, id);
+	unsigned int number = number_of(gpus, id);
 
-	if (known)
-		return &gpus->list[known->number];
+	if (number < gpus->count)
+		return &gpus->list[number];
 	if (!id || gpus->count == GPUS_MAX)
 		return NULL;
 	gpus->list[gpus->count] = (struct gpu){ .id = id, .number = gpus->count };

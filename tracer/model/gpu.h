@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* GPUs are numbered in the order of the topology, and then in the order that the driver names them.
- */
+/* GPUs are numbered in the order of the topology, and then as the driver names them. */
 #ifndef MODEL_GPU_H
 #define MODEL_GPU_H
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/object.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define HISTORY_MAX 4096
@@ -61,6 +62,7 @@ static void unindex(struct object_store *store, struct object *object)
 {
 	if (!object->indexed)
 		return;
+	assert(store->by_key);
 	object->indexed = false;
 	HASH_DEL(store->by_key, object);
 }
@@ -86,8 +88,7 @@ void store_place(struct object_store *store, struct object *buffer, uint64_t add
 	ranges_add(&store->by_address, buffer->addresses);
 }
 
-/* Each node has offsets of its own. They are whole pages, which leaves room for its minor number.
- */
+/* Each node has offsets of its own. They are whole pages, which leaves room for its minor. */
 static struct range mmap_key(unsigned int minor, uint64_t offset)
 {
 	return range_of(offset ^ minor, 1);
