@@ -37,8 +37,9 @@ class Kfdtrace:
 
     def __call__(self, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
         variables = {name: str(options.pop(name)) for name in list(options) if name.isupper()}
-        defaults = {"cwd": self.directory, "env": os.environ | variables, "timeout": 300,
-                    "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        defaults: dict[str, Any] = {
+            "cwd": self.directory, "env": os.environ | variables, "timeout": 300,
+            "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.run([str(self.program), *map(str, arguments)], **defaults | options)
 
     def jsonl(self, path: object, status: int = 0) -> list[Line]:

@@ -11,7 +11,8 @@ import subprocess
 import sys
 
 import pytest
-import zstandard
+
+import kfdt
 
 
 def test_every_call_of_rocminfo_is_decoded_and_counted(kfdtrace, tmp_path):
@@ -63,9 +64,7 @@ def test_the_header_has_what_a_bug_report_needs(kfdtrace):
 def test_no_other_variable_and_no_data_of_the_application_is_kept(kfdtrace):
     trace = kfdtrace.trace("run", "vector-add", "--virtual", MY_TOKEN="hunter2",
                            AMD_API_KEY="hunter2")
-    with zstandard.ZstdDecompressor().stream_reader(trace.path.read_bytes(),
-                                                    read_across_frames=True) as stream:
-        content = stream.read()
+    content = b"".join(record.pack() for record in kfdt.read(trace.path.read_bytes()))
     assert b"vector-add" in content
     assert "hunter2" not in json.dumps(trace.lines)
     assert b"hunter2" not in content and struct.pack("4f", 50, 51, 52, 53) not in content

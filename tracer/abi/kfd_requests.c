@@ -203,7 +203,7 @@ const struct abi_request abi_kfd_requests[ABI_REQUEST_NUMBERS] = {
 		{ AT(44, pid), U32, IN_OUT },
 		{ AT(48, op), ENUM(kfd_criu_ops) }) },
 
-	[0x23] = { KFD(AVAILABLE_MEMORY, RW, 16, get_available_memory), .fields = FIELDS(
+	[KFD_AVAILABLE_MEMORY] = { KFD(AVAILABLE_MEMORY, RW, 16, get_available_memory), .fields = FIELDS(
 		{ AT(0, available), SIZE64, OUT },
 		{ AT(8, gpu_id), GPU },
 		{ AT(12, pad), PAD }) },

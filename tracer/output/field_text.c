@@ -195,8 +195,13 @@ void text_add_fields(struct text *text, const struct gpus *gpus, const struct ev
 		     enum field_detail detail)
 {
 	static const struct field_printer callbacks = {
-		print_open,  print_close,     print_number,
-		print_bytes, print_undecoded, print_incomplete,
+		print_open,
+		print_close,
+		print_number,
+		print_bytes,
+		print_undecoded,
+		print_incomplete,
+		.skips_empty_arms = true,
 	};
 	const struct kfdt_part *args = record_part(half, KFDT_PART_ARGS, 0);
 	struct printer printer = { text, gpus, event, detail };

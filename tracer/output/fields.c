@@ -124,6 +124,16 @@ static bool is_zero(struct abi_bytes bytes)
 	return true;
 }
 
+static bool is_unselected_arm(const struct abi_field *fields, const struct abi_field *field)
+{
+	if (!field->members || field->when.values)
+		return false;
+	for (const struct abi_field *other = fields; other->name; other++)
+		if (other != field && other->offset == field->offset)
+			return true;
+	return false;
+}
+
 /* Where the next stretch that no field covers starts and ends, from @start on. */
 static struct range next_gap(const struct abi_field *fields, struct abi_bytes bytes, size_t start)
 {
@@ -168,6 +178,9 @@ static void walk_struct(const struct walk *walk, const struct abi_field *fields,
 		bool is_empty_array = field->count == ABI_FLEXIBLE && bytes.size >= field->offset;
 
 		if ((!value.size && !is_empty_array) || !is_chosen(field, value, filter))
+			continue;
+		if (walk->printer->skips_empty_arms && is_unselected_arm(fields, field) &&
+		    is_zero(value))
 			continue;
 		if (field->count)
 			walk_array(walk, field, field->size, value);

@@ -17,6 +17,8 @@ struct field_printer {
 	/* Follows a nested buffer that is not whole, or stands for one of which nothing was read.
 	 */
 	void (*incomplete)(void *context, const char *name, const struct kfdt_part *part);
+	/* Where nothing says which arm of a union is meant, zeros would read as GPU_HANG. */
+	bool skips_empty_arms;
 };
 
 enum field_choice {

@@ -145,6 +145,7 @@ static void set_result(json_object *line, const struct event *event)
 
 static json_object *call_line(const struct jsonl_view *jsonl, const struct event *event)
 {
+	static const char *const devices[] = { [KFDT_KFD] = "kfd", [KFDT_DRM] = "drm" };
 	const struct kfdt_call *call = event_call(event);
 	const struct abi_request *syscall = abi_syscall(call->syscall);
 	const char *type = syscall ? syscall->name : "unknown";
@@ -153,7 +154,8 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 
 	if (is_earlier)
 		set_string(line, "call", type);
-	set_string(line, "device", call->device == KFDT_DRM ? "drm" : "kfd");
+	set_string(line, "device",
+		   call->device < ARRAY_SIZE(devices) ? devices[call->device] : NULL);
 	if (call->syscall == KFDT_IOCTL) {
 		set_string(line, "name", event->request ? event->request->name : NULL);
 		set(line, "request", json_new_address(call->request));

@@ -9,6 +9,7 @@ output_sources = files(
   'story.c',
   'story_kfd.c',
   'story_note.c',
+  'story_svm.c',
   'story_system.c',
   'text.c',
   'title.c',

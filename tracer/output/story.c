@@ -9,7 +9,6 @@
 #include "abi/kfd.h"
 #include "output/field_text.h"
 
-/* A longer list of fields is cut; -v has all of it. */
 #define BRIEF_FIELDS_MAX 400
 
 void make_prose(struct text *text, size_t from)
@@ -74,7 +73,7 @@ static void add_brief_fields(const struct story *story, const char *lead,
 		const char *space = memrchr(fields.data, ' ', BRIEF_FIELDS_MAX);
 
 		fields.length = space ? (size_t)(space - fields.data) : 0;
-		text_add(&fields, " …");
+		text_add(&fields, " … (-v has the rest)");
 	}
 	if (fields.length)
 		text_printf(story->text, "%s%s%s", story->text->length ? " " : "", lead,
@@ -159,13 +158,26 @@ static void tell_arguments(const struct story *story)
 		return;
 	tell_fields(story);
 	if (is_ioctl && !event_has_args(event) && record_part(event->first, KFDT_PART_ARGS, 0))
-		text_printf(story->text, " at %#" PRIx64, call->pointer);
+		text_printf(story->text, call->pointer ? " at %#" PRIx64 : " at NULL",
+			    call->pointer);
+}
+
+static void tell_oddity(const struct story *story)
+{
+	const struct abi_request *known = story->event->request;
+	const struct kfdt_call *call = event_call(story->event);
+
+	text_printf(story->text, "sent as %#" PRIx32, call->request);
+	if (!abi_size_is_known(known, _IOC_SIZE(call->request)))
+		text_printf(story->text, ", with %u bytes rather than %u", _IOC_SIZE(call->request),
+			    known->size);
+	if (call->device == KFDT_KFD && _IOC_TYPE(call->request) != ABI_KFD_TYPE)
+		text_add(story->text, ", whose type is not 'K'");
 }
 
 static void tell_remarks(const struct story *story)
 {
 	const struct event *event = story->event;
-	uint32_t request = event_call(event)->request;
 
 	if (event->subject && event->subject->predates_trace) {
 		row_start_remark(story->row);
@@ -176,10 +188,7 @@ static void tell_remarks(const struct story *story)
 	}
 	if (!is_ordinary(event)) {
 		row_start_remark(story->row);
-		text_printf(story->text, "sent as %#" PRIx32 " with %u bytes; usually '%c' with %u",
-			    request, _IOC_SIZE(request),
-			    event_call(event)->device == KFDT_KFD ? ABI_KFD_TYPE : ABI_DRM_TYPE,
-			    event->request->size);
+		tell_oddity(story);
 	}
 	if (!event->entry) {
 		row_start_remark(story->row);

@@ -29,6 +29,8 @@ bool tell_kfd_ioctl(const struct story *story);
 bool tell_drm_ioctl(const struct story *story);
 bool tell_syscall(const struct story *story);
 
+void tell_svm(const struct story *story);
+
 /* The call's subject, or its raw id from @field if the trace does not know it. */
 void tell_subject(const struct story *story, const char *field);
 void tell_roles(const struct story *story, const struct object *buffer);

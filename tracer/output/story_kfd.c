@@ -82,14 +82,15 @@ static void tell_acquire_vm(const struct story *story)
 static void tell_memory_policy(const struct story *story)
 {
 	tell_gpu(story, "");
-	text_add(story->text, " ");
+	text_add(story->text, ", ");
 	tell_constant(story, "default_policy");
+	text_add(story->text, " by default");
 	if (!event_in(story->event, "alternate_aperture_size"))
 		return;
-	text_add(story->text, ", with ");
-	text_add_size(story->text, event_in(story->event, "alternate_aperture_size"));
-	text_add(story->text, " ");
+	text_add(story->text, ", ");
 	tell_constant(story, "alternate_policy");
+	text_add(story->text, " in an aperture of ");
+	text_add_size(story->text, event_in(story->event, "alternate_aperture_size"));
 }
 
 static void tell_clock_counters(const struct story *story)
@@ -111,6 +112,34 @@ static void tell_xnack_mode(const struct story *story)
 	else
 		text_add(story->text,
 			 event_out(story->event, "xnack_enabled") ? "query: on" : "query: off");
+}
+
+static void tell_scratch(const struct story *story)
+{
+	/* The field is a register's value, which counts in 64 KiB. */
+	uint64_t field = event_in(story->event, "va_addr");
+
+	tell_gpu(story, "");
+	text_printf(story->text, ", scratch at %#" PRIx64 "%s", field, field ? "0000" : "");
+}
+
+static void tell_runtime_enable(const struct story *story)
+{
+	uint64_t modes = event_in(story->event, "mode_mask");
+	size_t start = story->text->length;
+
+	if (modes)
+		text_add_flags(story->text, names_of(story, "mode_mask"), modes, ", ");
+	else
+		text_add(story->text, "disable");
+	make_prose(story->text, start);
+}
+
+static void tell_available_memory(const struct story *story)
+{
+	if (event_succeeded(story->event))
+		text_add_size(story->text, event_out(story->event, "available"));
+	tell_gpu(story, event_succeeded(story->event) ? " on " : "");
 }
 
 static void tell_alloc(const struct story *story)
@@ -346,6 +375,10 @@ bool tell_kfd_ioctl(const struct story *story)
 		[KFD_SET_MEMORY_POLICY] = tell_memory_policy,
 		[KFD_GET_CLOCK_COUNTERS] = tell_clock_counters,
 		[KFD_SET_XNACK_MODE] = tell_xnack_mode,
+		[KFD_SET_SCRATCH_BACKING_VA] = tell_scratch,
+		[KFD_RUNTIME_ENABLE] = tell_runtime_enable,
+		[KFD_AVAILABLE_MEMORY] = tell_available_memory,
+		[KFD_SVM] = tell_svm,
 		[KFD_ALLOC_MEMORY_OF_GPU] = tell_alloc,
 		[KFD_FREE_MEMORY_OF_GPU] = tell_free,
 		[KFD_MAP_MEMORY_TO_GPU] = tell_mapping,

@@ -35,7 +35,7 @@ bool tell_drm_ioctl(const struct story *story)
 	if (number == DRM_AMDGPU_INFO_QUERY) {
 		tell_enum(story, "query");
 	} else if (number == DRM_VERSION && event_succeeded(event)) {
-		text_printf(story->text, "%" PRIu64 ".%" PRIu64 ".%" PRIu64,
+		text_printf(story->text, "interface %" PRIu64 ".%" PRIu64 ".%" PRIu64,
 			    event_out(event, "version_major"), event_out(event, "version_minor"),
 			    event_out(event, "version_patchlevel"));
 	} else {

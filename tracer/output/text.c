@@ -88,6 +88,7 @@ static size_t fitting_length(const char *words, size_t room)
 			return length;
 		at_space = at_space ? at_space : length;
 	}
+	/* A word that is too long stays whole, so that it can be searched for. */
 	return at_space ? at_space : most + strcspn(words + most, " ");
 }
 

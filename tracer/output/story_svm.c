@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* Words for SVM: "2 MiB at 0x7f0000000000: access gpu0, set-flags host-access|coherent". */
+#include <inttypes.h>
+
+#include "output/field_text.h"
+#include "output/story.h"
+
+#define GET_ATTR 1
+#define ATTRIBUTES_TOLD 16
+
+/* The attribute's type chooses which of the fields named "value" applies. */
+static const struct abi_field *value_field(const struct abi_field *members, struct abi_bytes bytes)
+{
+	const struct abi_field *field = abi_field_named(members, "value");
+
+	while (field[1].name && !abi_holds(&field->when, bytes))
+		field++;
+	return field;
+}
+
+static void tell_attribute(const struct story *story, const struct abi_field *members,
+			   struct abi_bytes bytes)
+{
+	const struct abi_field *field = value_field(members, bytes);
+	uint64_t value = abi_read(bytes, field->offset, field->size);
+	struct text *text = story->text;
+	size_t start = text->length;
+
+	text_add_enum(text, abi_field_named(members, "type")->names,
+		      struct_member(members, bytes, "type", NULL));
+	text_add(text, " ");
+	if (field->kind == ABI_FLAGS)
+		text_add_flags(text, field->names, value, "|");
+	else if (field->kind != ABI_GPU_ID)
+		text_printf(text, "%" PRIu64, value);
+	else if (abi_enum_name(field->names, value))
+		text_add_enum(text, field->names, value);
+	make_prose(text, start);
+	if (field->kind == ABI_GPU_ID && !abi_enum_name(field->names, value))
+		text_add_gpu(text, story->gpus, value);
+}
+
+void tell_svm(const struct story *story)
+{
+	const struct event *event = story->event;
+	const struct abi_field *attrs = abi_field_named(event->request->fields, "attrs");
+	uint64_t op = event_in(event, "op"), asked = event_in(event, "nattr");
+	bool has_answer = op == GET_ATTR && event_succeeded(event);
+	struct abi_bytes args = has_answer || !event->entry ? event->out : event->in;
+	size_t sent = (args.size - MIN(args.size, attrs->offset)) / attrs->size;
+	size_t told = MIN(MIN(sent, asked), ATTRIBUTES_TOLD);
+
+	if (op > GET_ATTR) {
+		tell_fields(story);
+		return;
+	}
+	text_add(story->text, op == GET_ATTR ? "query " : "set ");
+	text_add_size(story->text, event_in(event, "size"));
+	text_add(story->text, " at ");
+	row_add_address(story->row, event_in(event, "start_addr"));
+	for (size_t i = 0; i < told; i++) {
+		text_add(story->text, i ? ", " : ": ");
+		tell_attribute(story, attrs->members,
+			       (struct abi_bytes){ args.data + attrs->offset + i * attrs->size,
+						   attrs->size });
+	}
+	if (told < asked)
+		text_printf(story->text, ", and %" PRIu64 " attributes%s", asked - told,
+			    sent < asked ? " past the request's size" : " more");
+}
