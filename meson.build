@@ -36,7 +36,12 @@ executable('kfdtrace-workload', dependencies: workload_program)
 executable('kfdtrace-virtual', dependencies: vgpu_launcher)
 
 # A stray export from a preloaded library would replace one of the program's own functions.
-shared_library('kfdtrace-preload', dependencies: tracer_preload, gnu_symbol_visibility: 'hidden')
+shared_library(
+  'kfdtrace-preload',
+  dependencies: tracer_preload,
+  gnu_symbol_visibility: 'hidden',
+  override_options: 'b_lto=true', # a traced call passes through five of its files
+)
 shared_library('kfdtrace-vgpu', dependencies: vgpu_inproc, gnu_symbol_visibility: 'hidden')
 
 subdir('tests')

@@ -22,6 +22,8 @@ subdir('workloads')
 subdir('abi')
 subdir('trace')
 subdir('e2e')
+subdir('recording')
+subdir('bench')
 
 fs = import('fs')
 foreach file : pytest_files

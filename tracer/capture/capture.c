@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -205,6 +206,19 @@ static void kill_process(void *context, pid_t pid)
 	kill(pid, SIGKILL);
 }
 
+/* The children of a program that the hooks cannot enter become ours once it is dead. */
+static void kill_orphans(void)
+{
+	FILE *children = fopen("/proc/thread-self/children", "re");
+	char pid[16];
+
+	if (!children)
+		return;
+	while (fscanf(children, "%15s", pid) == 1)
+		kill((pid_t)strtol(pid, NULL, 10), SIGKILL);
+	fclose(children);
+}
+
 bool capture_collect(struct capture *capture)
 {
 	const struct record_sink tracker = { tracker_put, capture->tracker };
@@ -223,6 +237,8 @@ bool capture_collect(struct capture *capture)
 	/* Each time, since a process can fork before its SIGKILL arrives. */
 	if (capture->killed_ns)
 		tracker_each_alive(capture->tracker, kill_process, NULL);
+	if (capture->killed_ns && !capture->had_children)
+		kill_orphans();
 
 	capture->detached = !finished && should_detach(capture, now_ns);
 	return !finished && !capture->detached;

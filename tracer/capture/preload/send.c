@@ -18,6 +18,9 @@
 #define KEY_SIZE sizeof(uint64_t)
 /* Entries leave this free, so that a call whose entry was kept also keeps its exit. */
 #define LANE_HEADROOM (LANE_SIZE / 4)
+#define CACHE_LINE 64
+#define PREFETCH_FROM 384
+#define PREFETCH_TO 512
 #define COLLECTOR_CHECK_NS (50 * NS_PER_MS)
 /* Inspection is a nicety: a collector that is stopped must not hold the program for it. */
 #define INSPECTION_PATIENCE_NS (500 * NS_PER_MS)
@@ -77,6 +80,9 @@ static bool reserve(struct draft *draft, struct session *session, size_t size, s
 	if (draft->position != head)
 		*(uint64_t *)(data + head % LANE_SIZE) = LANE_WRAP;
 	draft->record = (struct kfdt_record *)(data + draft->position % LANE_SIZE + KEY_SIZE);
+	/* These lines were last in the collector's cache, and a later lock would wait for them. */
+	for (size_t ahead = PREFETCH_FROM; ahead < PREFETCH_TO; ahead += CACHE_LINE)
+		__builtin_prefetch(data + (draft->position + ahead) % LANE_SIZE, 1);
 	return true;
 }
 
@@ -92,12 +98,15 @@ static enum lane_search claim_any_lane(struct draft *draft, size_t size, size_t 
 	uint64_t token = owner_token(draft->caller, draft);
 	enum lane_search outcome = ALL_BUSY;
 
-	for (unsigned int tried = 0; tried < SESSION_LANES; tried++) {
-		draft->lane = (draft->caller->tid + lanes_passed + tried) % SESSION_LANES;
+	/* The last lane, and then always the same order, so that few lanes are ever touched. */
+	for (unsigned int tried = 0; tried <= SESSION_LANES; tried++) {
+		unsigned int passed = tried ? tried - 1 : lanes_passed;
+
+		draft->lane = (draft->caller->tid + passed) % SESSION_LANES;
 		if (!try_lock(&session->lanes[draft->lane].owner, token))
 			continue;
 		if (reserve(draft, session, size, capacity)) {
-			lanes_passed += tried;
+			lanes_passed = passed;
 			return CLAIMED;
 		}
 		atomic_store_explicit(&session->lanes[draft->lane].owner, 0, memory_order_release);

@@ -1,0 +1,8 @@
+executable(
+  'calls',
+  'calls.c',
+  include_directories: tracer_headers,
+  dependencies: [kfd_headers, threads],
+)
+executable('runtime_mix', 'runtime_mix.c', dependencies: rocr)
+shared_module('fprintf_shim', 'fprintf_shim.c', include_directories: tracer_headers)

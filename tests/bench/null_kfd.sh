@@ -1,0 +1,15 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# Runs a command where /dev/kfd is the null device. Its ioctls are then real system calls that
+# cost next to nothing, and need no GPU. The mounts are private to the command.
+set -eu
+
+if [ "$1" != --inside ]; then
+	exec unshare --map-root-user --mount "$0" --inside "$@"
+fi
+shift
+exec 8</dev/null
+mount -t tmpfs none /dev
+touch /dev/kfd
+mount --bind --no-canonicalize /proc/self/fd/8 /dev/kfd
+exec "$@" 8<&-

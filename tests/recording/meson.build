@@ -1,0 +1,10 @@
+executable('flood', 'flood.c', dependencies: [kfd_headers, threads])
+executable('flood_audit', 'flood_audit.c', dependencies: tracer_core)
+executable(
+  'static_sleeper',
+  'static_sleeper.c',
+  c_args: '-fno-sanitize=all',
+  link_args: ['-static', '-fno-sanitize=all'],
+)
+
+pytest_files += files('test_everyday_use.py', 'test_nothing_lost.py')

@@ -1,0 +1,70 @@
+"""A program to trace, which does as its standard input says and answers each line with one."""
+
+import ctypes
+import fcntl
+import os
+import struct
+import sys
+import threading
+
+GET_CLOCK_COUNTERS, CREATE_EVENT, DESTROY_EVENT = 0xc0284b05, 0xc0204b08, 0x40084b09
+SET_EVENT, WAIT_EVENTS = 0x40084b0a, 0xc0184b0c
+FOR_EVER = 0xffffffff
+BULKY_SIZE = 16000
+
+kfd = os.open("/dev/kfd", os.O_RDWR)
+libc = ctypes.CDLL(None)
+calls_made = 0
+
+
+def calls(count: int, size: int = 40) -> int:
+    """Numbers each call in its gpu_id, which the driver accepts whatever it is."""
+    global calls_made
+    for _ in range(count):
+        arguments = ctypes.create_string_buffer(bytes(32) + struct.pack("I", calls_made), size)
+        request = GET_CLOCK_COUNTERS & ~0x3fff0000 | size << 16
+        assert libc.ioctl(kfd, ctypes.c_ulong(request), arguments) == 0
+        calls_made += 1
+    return calls_made
+
+
+def bulky_calls(count: int) -> int:
+    return calls(count, BULKY_SIZE)
+
+
+def create_event() -> int:
+    arguments = bytearray(32)
+    fcntl.ioctl(kfd, CREATE_EVENT, arguments)
+    return int.from_bytes(arguments[24:28], "little")
+
+
+def set_event(event: int) -> None:
+    fcntl.ioctl(kfd, SET_EVENT, struct.pack("II", event, 0))
+
+
+def destroy_event(event: int) -> None:
+    fcntl.ioctl(kfd, DESTROY_EVENT, struct.pack("II", event, 0))
+
+
+def block(event: int) -> int | None:
+    """Leaves a thread waiting for the event, and returns its id."""
+    events = ctypes.create_string_buffer(bytes(40) + struct.pack("II", event, 0))
+    arguments = ctypes.create_string_buffer(
+        struct.pack("QIIII", ctypes.addressof(events), 1, 1, FOR_EVER, 0))
+    thread = threading.Thread(
+        target=lambda kept: libc.ioctl(kfd, ctypes.c_ulong(WAIT_EVENTS), arguments), args=[events],
+        daemon=True)
+    thread.start()
+    arrival = f" {thread.native_id} kfd {WAIT_EVENTS:#x}"
+    while arrival not in open(os.environ["KFDTRACE_VIRTUAL_LOG"]).read():
+        os.sched_yield()
+    return thread.native_id
+
+
+ACTIONS = {action.__name__: action for action in [
+    calls, bulky_calls, create_event, set_event, destroy_event, block, os.getpid, os._exit,
+    os.abort, ctypes.string_at]}
+
+for line in sys.stdin:
+    name, *numbers = line.split()
+    print(ACTIONS[name](*map(int, numbers)), flush=True)  # type: ignore[operator]

@@ -1,0 +1,155 @@
+"""--live, --flight-recorder, and the names and modes of files."""
+
+import os
+import pathlib
+import re
+import signal
+import socket
+import stat
+
+import pytest
+
+import harness
+
+
+def test_live_shows_calls_while_the_program_runs(start, numbers):
+    recording = start("--live")
+    event = recording.ask("create_event")
+    recording.until(lambda: re.search(r"CREATE_EVENT +event1 signal", recording.stderr))
+    assert " · virtual gfx906" in recording.stderr.splitlines()[0]
+
+    recording.ask("block", event)
+    recording.until(lambda: re.search(r"WAIT_EVENTS +event1, no timeout +unfinished …",
+                                      recording.stderr))
+    recording.ask("set_event", event)
+    recording.until(lambda: re.search(r"WAIT_EVENTS +event1 signalled +resumed", recording.stderr))
+    recording.ask("calls", 3)
+    assert recording.finish() == 0
+    assert "6 KFD ioctls" in recording.stderr and numbers(recording.lines()) == [0, 1, 2]
+
+
+def test_live_output_that_nobody_reads_costs_no_trace(kfdtrace):
+    gone, theirs = os.pipe()
+    os.close(gone)
+    trace = kfdtrace.trace("record", "--virtual", "--live", "--", "rocminfo", stderr=theirs)
+    os.close(theirs)
+    assert trace.result.returncode == 0 and trace.ioctls("ACQUIRE_VM")
+
+
+def check_flight(lines, numbers, made):
+    kept = numbers(lines)
+    assert 100 < len(kept) < 1000 and kept == list(range(made - len(kept), made))
+
+
+@pytest.mark.parametrize("ending, status", [("_exit 0", 0), ("abort", 128 + signal.SIGABRT)])
+def test_the_flight_recorder_keeps_the_latest_calls_and_their_objects(start, numbers, ending,
+                                                                      status):
+    recording = start("--flight-recorder", "64K")
+    gone, kept = recording.ask("create_event"), recording.ask("create_event")
+    recording.ask("destroy_event", gone)
+    waiter = recording.ask("block", recording.ask("create_event"))
+    recording.ask("calls", 20_000)
+    recording.ask("set_event", kept)
+    recording.tell(ending)
+    assert recording.finish() == status
+
+    lines = recording.lines()
+    check_flight(lines, numbers, 20_000)
+    assert lines[0]["kernel"]["release"] == os.uname().release and lines[0]["virtual"]
+    by_name = {line["name"]: line for line in lines if line["type"] == "ioctl"}
+    created = {line["out"]["event_id"]: line["object"] for line in lines
+               if line["type"] == "earlier" and line.get("name") == "CREATE_EVENT"}
+    assert len(created) == 2 and by_name["SET_EVENT"]["object"] == created[kept]
+    assert (by_name["WAIT_EVENTS"]["tid"], by_name["WAIT_EVENTS"]["ret"]) == (waiter, None)
+
+    # Besides those: the open, 3 creations, a destruction, the wait and SET_EVENT.
+    omitted = sum(line["count"] for line in lines if line["type"] == "omitted")
+    assert omitted + sum(line["type"] == "ioctl" for line in lines) == 20_000 + 7
+    assert "left the flight recorder" in recording.kfdtrace.text(recording.path)
+
+
+def test_the_flight_recorder_writes_on_a_signal_and_goes_on(start, numbers, tmp_path):
+    (tmp_path / "trace.kfdt").write_text("earlier")
+    recording = start("--flight-recorder", "64K")
+    for snapshots in 1, 2:
+        made = recording.ask("calls", 3000)
+        recording.collector.send_signal(signal.SIGUSR2)
+        recording.until(lambda: recording.stderr.count("wrote the flight recorder") == snapshots)
+        check_flight(recording.lines(), numbers, made)
+    recording.ask("calls", 3000)
+    assert recording.finish() == 0
+    for suffix, made in (".1", 3000), (".2", 6000), ("", 9000):
+        check_flight(recording.kfdtrace.jsonl(f"trace.kfdt{suffix}"), numbers, made)
+    assert (tmp_path / "trace.kfdt.old").read_text() == "earlier"
+
+
+def test_a_flight_recorder_that_never_fills_holds_everything(start, numbers):
+    recording = start("--flight-recorder", "1G")
+    recording.ask("calls", 500)
+    assert recording.finish() == 0
+    assert numbers(recording.lines()) == list(range(500))
+    assert not {"omitted", "earlier"} & {line["type"] for line in recording.lines()}
+
+
+def test_the_name_can_hold_the_host_and_the_pid(kfdtrace, tmp_path):
+    pid = kfdtrace("record", "-o", "%h.%p.100%%", "--", "sh", "-c", "echo $$").stdout.strip()
+    assert [path.name for path in tmp_path.iterdir()] == [f"{socket.gethostname()}.{pid}.100%"]
+
+
+@pytest.mark.parametrize("variables, rank", [
+    ({"SLURM_PROCID": 7}, 7), ({"PMI_RANK": 3, "SLURM_PROCID": 0}, 3), ({"PMI_RANK": "../x"}, 0)])
+def test_the_name_can_hold_the_rank(kfdtrace, tmp_path, variables, rank):
+    result = kfdtrace("record", "-o", "run.%r", "true", **variables)
+    assert [path.name for path in tmp_path.iterdir()] == [f"run.{rank}"]
+    assert ("%r is 0" in result.stderr) == (rank == 0)
+
+
+def test_each_rank_under_open_mpi_gets_its_own_trace(kfdtrace, tmp_path):
+    mpirun = harness.Kfdtrace(pathlib.Path("mpirun"), tmp_path)
+    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+    result = mpirun(*as_root, "--oversubscribe", "--mca", "plm", "isolated", "--mca",
+                    "oob_tcp_if_include", "lo", "-n", 4, kfdtrace.program, "record", "--virtual",
+                    "-o", "run.%r.kfdt", "--", "sh", "-c",
+                    "echo $OMPI_COMM_WORLD_RANK $$; exec rocminfo >/dev/null")
+    assert result.returncode == 0, result.stderr
+    pids = dict(map(str.split, result.stdout.splitlines()))
+    assert sorted(pids) == ["0", "1", "2", "3"]
+    for rank, pid in pids.items():
+        calls = [line for line in kfdtrace.jsonl(f"run.{rank}.kfdt") if line["type"] == "ioctl"]
+        assert {call["pid"] for call in calls} == {int(pid)}
+
+
+def test_an_existing_trace_is_kept_as_old(kfdtrace, tmp_path):
+    for word in "first", "second", "third":
+        kfdtrace("record", "echo", word)
+    assert {path.name: kfdtrace.jsonl(path)[0]["command"][1] for path in tmp_path.iterdir()} == {
+        "trace.kfdt": "third", "trace.kfdt.old": "second"}
+
+
+def test_a_link_stays_a_link(kfdtrace, tmp_path):
+    (tmp_path / "target").write_text("earlier")
+    (tmp_path / "link").symlink_to("target")
+    kfdtrace("record", "-o", "link", "true")
+    assert (tmp_path / "link").is_symlink() and kfdtrace.jsonl("target")
+    assert (tmp_path / "target.old").read_text() == "earlier"
+
+
+def test_a_pipe_can_take_the_trace(kfdtrace, tmp_path):
+    ours, theirs = os.pipe()
+    kfdtrace("record", "-o", f"/dev/fd/{theirs}", "true", pass_fds=[theirs])
+    os.close(theirs)
+    assert kfdtrace("show", "-", stdin=ours).returncode == 0
+    os.close(ours)
+
+
+def test_the_trace_and_the_buffer_are_private(start, tmp_path):
+    (tmp_path / "trace.kfdt").touch(0o644)
+    recording = start(umask=0)
+    assert stat.S_IMODE(recording.path.stat().st_mode) == 0o600
+
+    def segment_modes():
+        rows = map(str.split, pathlib.Path("/proc/sysvipc/shm").read_text().splitlines())
+        return [int(row[2], 8) & 0o777 for row in rows if row[4] == str(recording.collector.pid)]
+
+    assert segment_modes() == [0o600]
+    assert recording.finish() == 0 and segment_modes() == []
