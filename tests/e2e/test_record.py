@@ -41,9 +41,10 @@ def build_id(path):
 
 
 def test_the_header_has_what_a_bug_report_needs(kfdtrace):
-    header = kfdtrace.record("env", "HSA_ENABLE_SDMA=0", "rocminfo", ROCR_VISIBLE_DEVICES="0").header
+    command = ["env", "HSA_ENABLE_SDMA=0", "rocminfo"]
+    header = kfdtrace.record(*command, ROCR_VISIBLE_DEVICES="0").header
     assert header["type"] == "header" and header["virtual"] is True
-    assert header["command"] == ["env", "HSA_ENABLE_SDMA=0", "rocminfo"]
+    assert header["command"] == command
     assert header["kernel"]["release"] == os.uname().release
     assert header["kfd_version"] == "1.11"
     assert set(header["amdgpu"]) == {"version", "srcversion", "build_id"}

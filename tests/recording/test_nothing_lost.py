@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -139,7 +140,7 @@ def test_a_timeout_says_what_each_thread_was_waiting_in(kfdtrace, source, tmp_pa
     for seconds in 1, 2, 4, 8, 16, 32:
         ours, theirs = os.pipe()
         os.write(theirs, b"create_event\nblock 1\n")
-        trace = kfdtrace.trace("record", "--virtual", "--timeout", seconds, "--", "/usr/bin/python3",
+        trace = kfdtrace.trace("record", "--virtual", "--timeout", seconds, "--", sys.executable,
                                source / "tests/recording/puppet.py", stdin=ours,
                                KFDTRACE_VIRTUAL_LOG=tmp_path / "device.log")
         os.close(ours)

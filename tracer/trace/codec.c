@@ -10,6 +10,9 @@
 
 #define WORD sizeof(uint64_t)
 #define TIME_WORD (offsetof(struct kfdt_record, time_ns) / WORD)
+#define SIZE_BITS 0xffffffffULL
+#define TYPE_SHIFT (8 * offsetof(struct kfdt_record, type))
+#define TYPE_BITS (0xffULL << TYPE_SHIFT)
 #define VARINT_MAX 10
 #define SLOT_BITS 14
 #define SLOTS (1U << SLOT_BITS)
@@ -89,9 +92,11 @@ static union words prediction(struct references *known, size_t number, bool is_e
 		slot = &known->exit;
 	}
 	resize(slot, count);
-	slot->data.record->size = count * WORD;
+	/* As one word, since reading a word just after writing part of it stalls the CPU. */
+	slot->data.word[0] = (slot->data.word[0] & ~SIZE_BITS) | count * WORD;
 	if (is_exit)
-		slot->data.record->type = KFDT_EXIT;
+		slot->data.word[0] = (slot->data.word[0] & ~TYPE_BITS) | (uint64_t)KFDT_EXIT
+										 << TYPE_SHIFT;
 	return slot->data;
 }
 
