@@ -13,6 +13,9 @@
 #include "util/hash.h"
 
 #define UNKNOWN_STATUS (-1)
+#define RECENT_PIDS 256
+/* How long the loader may take to start the library. */
+#define LOADING_NS NS_PER_S
 #define USE_EBPF "trace it with the eBPF backend (record --backend ebpf)"
 
 struct process {
@@ -24,6 +27,7 @@ struct process {
 	int wait_status;
 	uint64_t exit_ns; /* if it told us that it was exiting: its last sign of life */
 	char *expected_program;
+	uint64_t expected_ns;
 	struct mappings mappings;
 	UT_hash_handle hh;
 };
@@ -33,6 +37,12 @@ struct tracker {
 	struct process *processes;
 	struct process *latest;
 	size_t dead;
+	/* By pid, modulo their size. These may be of processes that we do not follow. */
+	uint32_t lately_buried[RECENT_PIDS];
+	struct signalling {
+		uint32_t pid;
+		uint64_t time_ns;
+	} lately_signalled[RECENT_PIDS];
 };
 
 struct tracker *tracker_new(const struct record_sink *sink)
@@ -63,6 +73,7 @@ static void expect(struct process *process, char *program)
 {
 	free(process->expected_program);
 	process->expected_program = program;
+	process->expected_ns = boottime_ns();
 }
 
 static void discard(struct tracker *tracker, struct process *process)
@@ -100,12 +111,21 @@ static void warn(struct tracker *tracker, const struct process *process, char *t
 	free(text);
 }
 
+static bool was_signalled_while_loading(const struct tracker *tracker,
+					const struct process *process)
+{
+	const struct signalling *sent = &tracker->lately_signalled[process->pid % RECENT_PIDS];
+
+	return sent->pid == process->pid &&
+	       llabs((int64_t)(sent->time_ns - process->expected_ns)) < (int64_t)LOADING_NS;
+}
+
 static void warn_of_blind_spots(struct tracker *tracker, const struct process *process)
 {
 	/* A program that was killed may not have got as far as loading the library. */
 	bool killed = process->wait_status != UNKNOWN_STATUS && WIFSIGNALED(process->wait_status);
 
-	if (process->expected_program)
+	if (process->expected_program && !was_signalled_while_loading(tracker, process))
 		warn(tracker, process,
 		     xasprintf("%s ran without the preload library, so its calls are not in the "
 			       "trace. It is static or setuid, it runs as another user or in a "
@@ -127,6 +147,8 @@ static void bury(struct tracker *tracker, struct process *process)
 	if (process->exit_ns)
 		exit.head.time_ns = process->exit_ns;
 	sink_put_note(&tracker->sink, exit, NULL);
+	if (process->announced)
+		tracker->lately_buried[process->pid % RECENT_PIDS] = process->pid;
 	discard(tracker, process);
 }
 
@@ -173,8 +195,13 @@ static void note_start(struct tracker *tracker, struct process *process,
 
 static void note_spawn(struct tracker *tracker, const struct kfdt_note *note)
 {
-	struct process *child = process_of(tracker, note->value);
+	uint32_t pid = note->value;
+	struct process *child;
 
+	/* A child can come and go before posix_spawn() returns. */
+	if (tracker->lately_buried[pid % RECENT_PIDS] == pid)
+		return;
+	child = process_of(tracker, pid);
 	if (!child->announced)
 		expect(child, text_of(&note->head));
 }
@@ -196,7 +223,11 @@ static bool keep_note(struct tracker *tracker, struct process *process, struct k
 		expect(process, text_of(&note->head));
 		break;
 	case SESSION_EXEC_FAILED:
-		expect(process, NULL);
+		if (!note->value)
+			expect(process, NULL);
+		else if (!process->foreign)
+			tracker->lately_signalled[(uint32_t)note->value % RECENT_PIDS] =
+				(struct signalling){ note->value, boottime_ns() };
 		break;
 	case SESSION_SPAWNED:
 		if (!process->foreign)
@@ -209,7 +240,7 @@ static bool keep_note(struct tracker *tracker, struct process *process, struct k
 		break;
 	case SESSION_RAW_CALL:
 		warn(tracker, process,
-		     xasprintf("a process makes raw system calls on the device. Only those made "
+		     xasprintf("a process makes raw system calls on the device. Only its ioctls "
 			       "through libc's syscall() are in the trace; to be sure of "
 			       "all, " USE_EBPF));
 		break;

@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "abi/abi.h"
 #include "abi/drm.h"
 #include "abi/kfd.h"
 #include "capture/preload/peek.h"
@@ -20,11 +22,15 @@
 enum kind {
 	UNKNOWN,
 	OTHER,
+	STILL_OTHER, /* looked at again when it was sent a request of a device's type */
 	KFD
 };
 
 static _Atomic uint16_t kinds[REMEMBERED_FDS];
 static atomic_uint kinds_used;
+
+/* Kept once seen, since a sandbox can take /dev away and leave the fd. */
+static _Atomic dev_t kfd_number;
 
 /* A stand-in for /dev/kfd can be a regular file. This is its file system, plus one. */
 static _Atomic dev_t stand_in_device;
@@ -94,6 +100,13 @@ static uint16_t classify_stand_in(const struct stat *file)
 	}
 }
 
+static bool is_kfd_node(const struct stat *file)
+{
+	if (!kfd_number && is_file(file, KFD_PATH))
+		kfd_number = file->st_rdev;
+	return kfd_number && file->st_rdev == kfd_number;
+}
+
 static uint16_t classify(int fd)
 {
 	struct stat file;
@@ -105,17 +118,19 @@ static uint16_t classify(int fd)
 	if (!S_ISCHR(file.st_mode))
 		return OTHER;
 	if (major(file.st_rdev) != DRM_MAJOR_NUMBER)
-		return is_file(&file, KFD_PATH) ? KFD : OTHER;
+		return is_kfd_node(&file) ? KFD : OTHER;
 	if (minor(file.st_rdev) < DRM_FIRST_RENDER_MINOR || has_other_driver(minor(file.st_rdev)))
 		return OTHER;
 	return MIN(minor(file.st_rdev), UINT16_MAX);
 }
 
-static __attribute__((noinline)) uint16_t classify_and_remember(int fd)
+static __attribute__((noinline)) uint16_t classify_and_remember(int fd, enum kind if_other)
 {
 	int saved_errno = errno;
 	uint16_t kind = fd >= 0 ? classify(fd) : OTHER;
 
+	if (kind == OTHER)
+		kind = if_other;
 	if (kind != UNKNOWN && (unsigned int)fd < REMEMBERED_FDS) {
 		struct caller caller = self_checked();
 		unsigned int used = kinds_used;
@@ -133,18 +148,44 @@ static __attribute__((noinline)) uint16_t classify_and_remember(int fd)
 
 static struct node node_of_kind(uint16_t kind)
 {
-	if (kind <= OTHER)
+	if (kind < KFD)
 		return (struct node){ KFDT_NO_DEVICE };
 	return kind == KFD ? (struct node){ KFDT_KFD } : (struct node){ KFDT_DRM, kind };
 }
 
+static uint16_t remembered_kind(int fd)
+{
+	if ((unsigned int)fd >= REMEMBERED_FDS)
+		return UNKNOWN;
+	return atomic_load_explicit(&kinds[fd], memory_order_relaxed);
+}
+
 struct node fd_node(int fd)
 {
-	uint16_t kind = UNKNOWN;
+	uint16_t kind = remembered_kind(fd);
 
-	if ((unsigned int)fd < REMEMBERED_FDS)
-		kind = atomic_load_explicit(&kinds[fd], memory_order_relaxed);
-	return node_of_kind(kind != UNKNOWN ? kind : classify_and_remember(fd));
+	if (kind != OTHER && kind != STILL_OTHER)
+		kind = classify_and_remember(fd, OTHER);
+	return node_of_kind(kind);
+}
+
+struct node fd_node_for_ioctl(int fd, unsigned long request)
+{
+	unsigned int type = _IOC_TYPE(request);
+	bool is_for_device = type == ABI_KFD_TYPE || type == ABI_DRM_TYPE;
+	uint16_t kind = remembered_kind(fd);
+
+	if (kind == STILL_OTHER || (kind == OTHER && !is_for_device))
+		return node_of_kind(OTHER);
+	/* A request that does not suit the file is the sign of an fd that changed unseen. */
+	if (kind < KFD || type != (kind == KFD ? ABI_KFD_TYPE : ABI_DRM_TYPE))
+		kind = classify_and_remember(fd, is_for_device ? STILL_OTHER : OTHER);
+	return node_of_kind(kind);
+}
+
+struct node fd_remembered_node(int fd)
+{
+	return node_of_kind(remembered_kind(fd));
 }
 
 static uint16_t classify_path(const char *path)
@@ -195,7 +236,7 @@ void fd_forget_range(unsigned int first, unsigned int last)
 int fd_next_device(unsigned int first, unsigned int last)
 {
 	for (unsigned int fd = first, used = kinds_used; fd <= last && fd < used; fd++)
-		if (kinds[fd] > OTHER)
+		if (kinds[fd] >= KFD)
 			return (int)fd;
 	return -1;
 }

@@ -10,8 +10,12 @@ struct node {
 	uint16_t minor;
 };
 
-/* Asks the kernel once for each fd, and then remembers. */
+/* Asks the kernel, unless @fd is remembered as some other file. */
 struct node fd_node(int fd);
+/* Asks the kernel only if nothing is remembered, or if @request casts doubt on what is. */
+struct node fd_node_for_ioctl(int fd, unsigned long request);
+/* Never asks: for an fd that has just been closed. */
+struct node fd_remembered_node(int fd);
 /* What a path would open, by its name alone. */
 struct node path_node(const struct caller *caller, const char *path);
 

@@ -68,9 +68,12 @@ HOOK int fclose(FILE *file)
 static FILE *reopen(__typeof__(freopen) *forward, const char *path, const char *mode, FILE *file)
 {
 	int fd = fd_of(file);
+	struct call call;
+	bool traced = path && before_close(&call, fd);
 
+	/* The old file is closed whether or not the new one opens. */
 	file = forward(path, mode, file);
-	fd_forget(fd);
+	after(&call, traced, fd, 0);
 	return file;
 }
 
@@ -90,7 +93,12 @@ static void record_closed_range(unsigned int first, unsigned int last)
 	for (int fd = fd_next_device(first, last); fd >= 0; fd = fd_next_device(fd + 1, last)) {
 		struct call call;
 
-		after(&call, before_close(&call, fd), fd, 0);
+		call_init(&call, self_checked(), KFDT_CLOSE, fd, fd_remembered_node(fd));
+		/* Another thread may have reused the number already. */
+		if (!call.record.device)
+			continue;
+		call_enter(&call);
+		call_exit(&call, 0);
 	}
 	fd_forget_range(first, last);
 }

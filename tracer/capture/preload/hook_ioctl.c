@@ -11,18 +11,6 @@
 
 typedef int ioctl_function(int fd, unsigned long request, ...);
 
-static struct node ioctl_target(int fd, unsigned long request)
-{
-	struct node node = fd_node(fd);
-	unsigned int type = node.device == KFDT_KFD ? ABI_KFD_TYPE : ABI_DRM_TYPE;
-
-	if (!node.device || _IOC_TYPE(request) == type)
-		return node;
-	/* The usual sign of an fd that was closed behind our back and is now another file. */
-	fd_forget(fd);
-	return fd_node(fd);
-}
-
 static __attribute__((noinline)) int trace_ioctl(ioctl_function *forward, struct node node, int fd,
 						 unsigned long request, void *argument)
 {
@@ -60,7 +48,7 @@ HOOK int ioctl(int fd, unsigned long request, ...)
 		errno = EBADF;
 		return -1;
 	}
-	node = ioctl_target(fd, request);
+	node = fd_node_for_ioctl(fd, request);
 	if (!node.device)
 		return real()->ioctl(fd, request, argument);
 	return trace_ioctl(real()->ioctl, node, fd, request, argument);
@@ -77,16 +65,15 @@ static int raw_ioctl(int fd, unsigned long request, ...)
 	return (int)real()->syscall(SYS_ioctl, fd, request, argument);
 }
 
-static long trace_raw_ioctl(struct node node, int fd, unsigned long request, void *argument)
+static void report_raw_call(void)
 {
 	struct caller caller = self();
 
 	if (caller.session && !atomic_exchange(&caller.process->made_raw_call, true))
 		send_note(&caller, (struct kfdt_note){ .head.type = SESSION_RAW_CALL }, NULL);
-	return trace_ioctl(raw_ioctl, node, fd, request, argument);
 }
 
-static void forget_changed_fds(long number, const long *arg, long result)
+static void follow_raw_call(long number, const long *arg, long result)
 {
 	switch (number) {
 	case SYS_close:
@@ -99,12 +86,22 @@ static void forget_changed_fds(long number, const long *arg, long result)
 	case SYS_recvmmsg:
 		fd_forget_range(0, UINT_MAX);
 		break;
+	case SYS_mmap:
+		if (!(arg[3] & MAP_ANONYMOUS) && fd_node((int)arg[4]).device)
+			report_raw_call();
+		break;
 #ifdef SYS_open
 	case SYS_open:
-	case SYS_dup2:
 #endif
 	case SYS_openat:
 	case SYS_openat2:
+		fd_forget((int)result);
+		if (fd_node((int)result).device)
+			report_raw_call();
+		break;
+#ifdef SYS_dup2
+	case SYS_dup2:
+#endif
 	case SYS_dup:
 	case SYS_dup3:
 	case SYS_fcntl:
@@ -128,12 +125,14 @@ HOOK __attribute__((no_sanitize("address"))) long syscall(long number, ...)
 	va_end(args);
 
 	if (number == SYS_ioctl) {
-		struct node node = ioctl_target((int)arg[0], arg[1]);
+		struct node node = fd_node_for_ioctl((int)arg[0], arg[1]);
 
-		if (node.device)
-			return trace_raw_ioctl(node, (int)arg[0], arg[1], (void *)arg[2]);
+		if (node.device) {
+			report_raw_call();
+			return trace_ioctl(raw_ioctl, node, (int)arg[0], arg[1], (void *)arg[2]);
+		}
 	}
 	result = real()->syscall(number, arg[0], arg[1], arg[2], arg[3], arg[4], arg[5]);
-	forget_changed_fds(number, arg, result);
+	follow_raw_call(number, arg, result);
 	return result;
 }

@@ -2,6 +2,7 @@
 /* The start and end of this process, and the programs that it starts. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdarg.h>
 
 #include "capture/preload/inherit.h"
 #include "capture/preload/real.h"
@@ -28,6 +29,14 @@ static void exec_failed(void)
 static void spawned(pid_t pid, const char *program)
 {
 	tell(SESSION_SPAWNED, pid, program);
+}
+
+/* A program that is killed as it loads would pass for one that the hooks cannot follow. */
+HOOK int kill(pid_t pid, int number)
+{
+	if (pid > 0 && number)
+		tell(SESSION_EXEC_FAILED, pid, NULL);
+	return real()->kill(pid, number);
 }
 
 HOOK int system(const char *command)
@@ -60,6 +69,31 @@ HOOK void _exit(int status)
 	tell(SESSION_EXITING, status, NULL);
 	real()->_exit(status);
 	__builtin_unreachable();
+}
+
+HOOK void _Exit(int status)
+{
+	tell(SESSION_EXITING, status, NULL);
+	real()->_Exit(status);
+	__builtin_unreachable();
+}
+
+/* It reads the three optional arguments whatever the caller passed, as libc's does. */
+HOOK __attribute__((no_sanitize("address"))) int clone(int (*function)(void *), void *stack,
+						       int flags, void *argument, ...)
+{
+	void *optional[3];
+	va_list args;
+
+	va_start(args, argument);
+	for (int i = 0; i < 3; i++)
+		optional[i] = va_arg(args, void *);
+	va_end(args);
+
+	self_if_attached();
+	self_forget_thread();
+	return real()->clone(function, stack, flags, argument, optional[0], optional[1],
+			     optional[2]);
 }
 
 /* AddressSanitizer refuses to start unless it is the first library, and we are in front of it. */

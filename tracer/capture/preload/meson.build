@@ -2,6 +2,7 @@ preload_sources = files(
   'call.c',
   'fds.c',
   'hook_fd.c',
+  'hook_frameless.c',
   'hook_ioctl.c',
   'hook_memory.c',
   'hook_open.c',

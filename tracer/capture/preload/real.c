@@ -12,6 +12,7 @@ void find_real_functions(void)
 	int saved_errno = errno;
 
 #define FIND(name) real_functions.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
+	/* NOLINTNEXTLINE(bugprone-unsafe-functions): vfork() is the program's choice */
 	REAL_FUNCTIONS(FIND)
 	atomic_store_explicit(&real_functions_found, true, memory_order_release);
 	errno = saved_errno;

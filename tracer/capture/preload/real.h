@@ -5,6 +5,8 @@
 #define PRELOAD_REAL_H
 
 #include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -31,7 +33,7 @@ int __openat64_2(int directory, const char *path, int flags);
 	X(close) X(close_range) X(closefrom) \
 	X(dup) X(dup2) X(dup3) X(fcntl) X(fcntl64) X(recvmsg) X(recvmmsg) \
 	X(mmap) X(mmap64) X(munmap) X(mremap) X(mprotect) \
-	X(_exit) X(system) X(popen)
+	X(vfork) X(clone) X(kill) X(_exit) X(_Exit) X(system) X(popen)
 /* clang-format on */
 
 struct real_functions {

@@ -2,6 +2,8 @@
 #include "capture/preload/self.h"
 
 #include <errno.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
@@ -11,13 +13,11 @@
 #include "capture/preload/real.h"
 #include "capture/preload/send.h"
 
-enum attachment {
-	UNTRIED,
-	ATTACHING,
-	SETTLED
-};
+/* 0 at first, then the id of the thread that is attaching, and then this. */
+#define SETTLED (-1)
 
-static _Atomic enum attachment attachment;
+static _Atomic pid_t attachment;
+static int segment;
 static struct session *_Atomic session;
 static struct process_state *process;
 
@@ -26,37 +26,61 @@ static THREAD_LOCAL struct {
 	uint32_t tid;
 } thread;
 
-static bool in_foreign_pid_namespace(void)
+static bool in_foreign_pid_namespace(const struct session *shared)
 {
+	struct shmid_ds segment_status;
 	struct stat status;
 
-	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != session->pid_namespace;
+	if (stat("/proc/self/ns/pid", &status) == 0)
+		return status.st_ino != shared->pid_namespace;
+	/* A sandbox may have no /proc. The collector has no pid in a namespace below its own. */
+	return shmctl(segment, IPC_STAT, &segment_status) < 0 || !segment_status.shm_cpid;
 }
 
-static void announce(enum kfdt_start how, char **argv)
+static void announce(struct session *shared, enum kfdt_start how, char **argv)
 {
-	struct caller caller;
+	struct caller caller = { shared, process, getpid(), gettid() };
 
-	process->foreign = in_foreign_pid_namespace();
-	process->pid = getpid();
-	caller = self();
+	process->foreign = in_foreign_pid_namespace(shared);
 	send_list(&caller,
 		  (struct kfdt_note){
 			  .head.type = KFDT_PROCESS_START, .value = getppid(), .detail = how },
 		  argv, NULL);
+	process->pid = caller.pid;
+}
+
+/* A handler's call would be lost, or come before the start of its process. */
+static void run_without_signals(void (*function)(void))
+{
+	int saved_errno = errno;
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	function();
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = saved_errno;
+}
+
+static void start_afresh(void)
+{
+	/* An earlier fork handler may have reached a hook. */
+	if (process->pid == (uint32_t)getpid())
+		return;
+	memset(process, 0, sizeof(*process));
+	self_forget_thread();
+	peek_after_fork();
+	announce(session, KFDT_START_FORK, NULL);
 }
 
 void self_after_fork(void)
 {
-	int saved_errno = errno;
+	run_without_signals(start_afresh);
+}
 
-	/* An earlier fork handler may have reached a hook. */
-	if (process->pid != (uint32_t)getpid()) {
-		memset(process, 0, sizeof(*process));
-		peek_after_fork();
-		announce(KFDT_START_FORK, NULL);
-	}
-	errno = saved_errno;
+void self_forget_thread(void)
+{
+	thread.pid = 0;
 }
 
 static struct session *map_session(void)
@@ -64,8 +88,8 @@ static struct session *map_session(void)
 	const char *id = getenv(SESSION_VARIABLE);
 	struct shmid_ds status;
 	struct session *found;
-	int segment = id ? (int)strtol(id, NULL, 10) : -1;
 
+	segment = id ? (int)strtol(id, NULL, 10) : -1;
 	if (shmctl(segment, IPC_STAT, &status) < 0 || status.shm_segsz != sizeof(*found))
 		return NULL;
 	found = shmat(segment, NULL, 0);
@@ -91,16 +115,31 @@ static char **program_arguments(void)
 
 static void attach(void)
 {
-	enum attachment untried = UNTRIED;
-	int saved_errno = errno;
+	struct session *found;
+	pid_t attacher = 0;
 
-	if (!environ || !atomic_compare_exchange_strong(&attachment, &untried, ATTACHING))
+	if (!atomic_compare_exchange_strong(&attachment, &attacher, gettid())) {
+		/* Wait for another thread, unless a fork has left it behind. */
+		while (attacher != gettid() && attachment != SETTLED &&
+		       tgkill(getpid(), attacher, 0) == 0)
+			sched_yield();
 		return;
-	session = map_session();
-	if (session)
-		announce(KFDT_START_EXEC, program_arguments());
+	}
+	found = map_session();
+	if (found)
+		announce(found, KFDT_START_EXEC, program_arguments());
+	session = found;
 	attachment = SETTLED;
-	errno = saved_errno;
+}
+
+/* Or any other child that runs in its parent's memory. */
+static struct caller vfork_child(void)
+{
+	static struct process_state in_own_namespace = { .foreign = true };
+
+	/* The first process in a pid namespace cannot name its parent. */
+	return (struct caller){ session, getppid() ? process : &in_own_namespace, getpid(),
+				gettid() };
 }
 
 struct caller self_if_attached(void)
@@ -114,17 +153,20 @@ struct caller self_if_attached(void)
 		self_after_fork();
 	pid = atomic_load_explicit(&process->pid, memory_order_relaxed);
 	if (thread.pid != pid) {
-		thread.tid = gettid();
 		/* A vfork child must not leave its id in its parent's thread. */
-		thread.pid = pid == (uint32_t)getpid() ? pid : 0;
+		if (pid != (uint32_t)getpid())
+			return vfork_child();
+		thread.tid = gettid();
+		atomic_signal_fence(memory_order_release);
+		thread.pid = pid;
 	}
 	return (struct caller){ attached, process, pid, thread.tid };
 }
 
 struct caller self(void)
 {
-	if (atomic_load_explicit(&attachment, memory_order_relaxed) == UNTRIED)
-		attach();
+	if (atomic_load_explicit(&attachment, memory_order_acquire) != SETTLED && environ)
+		run_without_signals(attach);
 	return self_if_attached();
 }
 
@@ -132,9 +174,7 @@ struct caller self_checked(void)
 {
 	struct caller caller = self();
 
-	if (caller.session && caller.pid != (uint32_t)getpid())
-		caller.pid = caller.tid = getpid();
-	return caller;
+	return caller.session && caller.pid != (uint32_t)getpid() ? vfork_child() : caller;
 }
 
 static bool is_reported(const char *entry)

@@ -26,7 +26,7 @@ struct caller {
 
 /* Makes no system call after a thread's first. */
 struct caller self(void);
-/* The same, but right in a vfork child too, which runs in its parent's memory. */
+/* The same, but right even in a child that shares our memory and that no hook saw start. */
 struct caller self_checked(void);
 /* The same, but never attaches: for hooks that an allocator calls while libc is starting. */
 struct caller self_if_attached(void);
@@ -57,6 +57,8 @@ static inline bool try_lock(_Atomic uint64_t *owner, uint64_t token)
 
 /* Announces a forked child. Its first hook does so too, if no fork handler ran. */
 void self_after_fork(void);
+/* Call before starting a child that will run on this thread's variables, as vfork()'s does. */
+void self_forget_thread(void);
 
 /* Lets the collector read this process's libraries and variables. */
 void self_be_inspected(const struct caller *caller);

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Two hooks that must leave no frame: vfork() returns twice, and dlsym() looks at who called it.
+ * C cannot promise a tail call, so they exist only on x86-64.
+ */
+#include <dlfcn.h>
+#include <string.h>
+
+#include "capture/preload/real.h"
+#include "capture/preload/self.h"
+
+#ifdef __x86_64__
+
+/* Calls choose_NAME() with NAME's first two arguments, and jumps to the function that it gives. */
+#define FRAMELESS_HOOK(name)                       \
+	__asm__(".pushsection .text\n"             \
+		".globl " #name "\n"               \
+		".type " #name ", @function\n"     \
+		"" #name ":\n"                     \
+		".cfi_startproc\n"                 \
+		"endbr64\n"                        \
+		"sub $24, %rsp\n"                  \
+		".cfi_adjust_cfa_offset 24\n"      \
+		"mov %rdi, (%rsp)\n"               \
+		"mov %rsi, 8(%rsp)\n"              \
+		"call choose_" #name "\n"          \
+		"mov (%rsp), %rdi\n"               \
+		"mov 8(%rsp), %rsi\n"              \
+		"add $24, %rsp\n"                  \
+		".cfi_adjust_cfa_offset -24\n"     \
+		"jmp *%rax\n"                      \
+		".cfi_endproc\n"                   \
+		".size " #name ", . - " #name "\n" \
+		".popsection")
+
+/* A sanitizer calls dlsym() while it starts, before any instrumented code can run. */
+#define UNINSTRUMENTED __attribute__((no_sanitize("address", "undefined")))
+
+typedef pid_t vfork_function(void);
+typedef void *dlsym_function(void *handle, const char *name);
+
+__attribute__((used)) vfork_function *choose_vfork(void);
+__attribute__((used)) dlsym_function *choose_dlsym(void *handle);
+
+vfork_function *choose_vfork(void)
+{
+	/* The child must not be the one to attach, or to notice an earlier fork. */
+	self();
+	self_forget_thread();
+	return real()->vfork;
+}
+
+FRAMELESS_HOOK(vfork);
+
+static UNINSTRUMENTED dlsym_function *next_dlsym(void)
+{
+	static dlsym_function *_Atomic next;
+
+	if (!next) {
+		dlsym_function *libcs = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+
+		next = (dlsym_function *)libcs(RTLD_NEXT, "dlsym");
+	}
+	return next;
+}
+
+/* Not the function's address, which the loader binds to any library in front of this one. */
+static void *own_hook(const char *name)
+{
+	void *library, *hook;
+	Dl_info self;
+
+	dladdr(&real_functions, &self);
+	library = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+	hook = next_dlsym()(library, name);
+	dlclose(library);
+	return hook;
+}
+
+/*
+ * Python's ctypes and its kind take functions from libc's own handle, which passes preloading by.
+ * They get the hook only if it leads straight to what they asked for: a library behind this one
+ * may be asking, and would then call itself.
+ */
+static void *find_in_library(void *handle, const char *name)
+{
+	const struct real_functions *functions = real();
+	void *found = next_dlsym()(handle, name);
+	bool is_hooked = false;
+
+#define MATCH(function) \
+	is_hooked |= found == (void *)functions->function && !strcmp(name, #function);
+	REAL_FUNCTIONS(MATCH)
+	return found && is_hooked ? own_hook(name) : found;
+}
+
+UNINSTRUMENTED dlsym_function *choose_dlsym(void *handle)
+{
+	return handle == RTLD_DEFAULT || handle == RTLD_NEXT ? next_dlsym() : find_in_library;
+}
+
+FRAMELESS_HOOK(dlsym);
+
+#endif
