@@ -191,7 +191,7 @@ print(subprocess.check_output(["echo", "a"]), subprocess.call("exit 3", shell=Tr
 print(os.system("true"), os.popen("echo b").read(), multiprocessing.Pool(2).map(abs, [-1, -2]))
 try:
     subprocess.run(["no-such-program"])
-except FileNotFoundError:
+except OSError:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 for _ in range(20):
     os.posix_spawnp("true", ["true"], os.environ)
