@@ -163,10 +163,23 @@ static int svm(struct vgpu_call *call)
 }
 
 /* Nothing here exports a DMA buffer, so no fd is one. */
-static int not_a_dmabuf(struct vgpu_call *call)
+static int refuse_dmabuf(struct vgpu_call *call, uint32_t fd)
 {
-	(void)call;
-	return -EINVAL;
+	return transport_has_fd(call, (int)fd) ? -EINVAL : -EBADF;
+}
+
+static int get_dmabuf_info(struct vgpu_call *call)
+{
+	struct kfd_ioctl_get_dmabuf_info_args *args = call->args;
+
+	return refuse_dmabuf(call, args->dmabuf_fd);
+}
+
+static int import_dmabuf(struct vgpu_call *call)
+{
+	struct kfd_ioctl_import_dmabuf_args *args = call->args;
+
+	return refuse_dmabuf(call, args->dmabuf_fd);
 }
 
 static int deprecated(struct vgpu_call *call)
@@ -205,8 +218,8 @@ static const struct handler handlers[] = {
 	HANDLER(UNMAP_MEMORY_FROM_GPU, kfd_unmap_memory),
 	HANDLER(SET_CU_MASK, kfd_set_cu_mask),
 	HANDLER(GET_QUEUE_WAVE_STATE, kfd_get_queue_wave_state),
-	HANDLER(GET_DMABUF_INFO, not_a_dmabuf),
-	HANDLER(IMPORT_DMABUF, not_a_dmabuf),
+	HANDLER(GET_DMABUF_INFO, get_dmabuf_info),
+	HANDLER(IMPORT_DMABUF, import_dmabuf),
 	HANDLER(ALLOC_QUEUE_GWS, kfd_alloc_queue_gws),
 	HANDLER(SMI_EVENTS, smi_events),
 	HANDLER(SVM, svm),

@@ -31,6 +31,7 @@ bool transport_is_mapped(struct transport *transport, uint64_t address, uint64_t
 
 /* The file behind the caller's @fd, if it is ours. @identity tells one open from another. */
 const struct vgpu_file *transport_file(struct vgpu_call *call, int fd, uint64_t *identity);
+bool transport_has_fd(struct vgpu_call *call, int fd);
 bool transport_may_checkpoint(struct vgpu_call *call);
 
 /* A parked call is ready for vgpu_finish(). Happens at most once for a call. */

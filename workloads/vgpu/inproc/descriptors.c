@@ -103,6 +103,12 @@ const struct vgpu_file *transport_file(struct vgpu_call *call, int fd, uint64_t 
 	return identify(fd, identity);
 }
 
+bool transport_has_fd(struct vgpu_call *call, int fd)
+{
+	(void)call;
+	return sys(fcntl, fd, F_GETFD) >= 0;
+}
+
 bool is_inherited(int fd)
 {
 	return sys(fcntl, fd, F_GETOWN) != getpid();
