@@ -22,6 +22,8 @@ subdir('workloads')
 subdir('abi')
 subdir('trace')
 subdir('e2e')
+subdir('preload')
+subdir('vm')
 subdir('recording')
 subdir('bench')
 

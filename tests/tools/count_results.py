@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Totals the subtests in Meson's JSON test logs; Meson's own summary counts whole programs."""
+"""Totals the subtests in Meson's JSON logs and in .tap files. Meson itself counts programs."""
 
 import argparse
 import collections
@@ -44,8 +44,14 @@ def program_outcomes(test: dict[str, Any]) -> list[Outcome]:
 
 
 def log_outcomes(log: pathlib.Path) -> list[Outcome]:
-    lines = log.read_text().splitlines() if log.exists() else []
-    outcomes = [outcome for line in lines for outcome in program_outcomes(json.loads(line))]
+    text = log.read_text() if log.exists() else ""
+    if log.suffix == ".tap":
+        # With no exit status to go by, it is judged as Meson judges a program that exits with 0.
+        result = "OK" if SUBTEST.search(text) else "SKIP"
+        tests = [{"name": log.stem, "result": result, "returncode": 0, "stdout": text}]
+    else:
+        tests = [json.loads(line) for line in text.splitlines()]
+    outcomes = [outcome for test in tests for outcome in program_outcomes(test)]
     return outcomes or [("failed", f"{log}: no results")]
 
 

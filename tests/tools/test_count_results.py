@@ -66,3 +66,15 @@ def test_adds_logs_and_failed_steps(log_lines, count, tmp_path):
 
 def test_a_missing_log_is_a_failure(count, tmp_path):
     assert count(tmp_path / "absent") == ("0 passed, 1 failed, 0 skipped", 1)
+
+
+@pytest.mark.parametrize("text, passed, failed", [
+    ("ok 1 a\nok 2 b\n1..2\n", 2, 0),
+    ("ok 1 a\nnot ok 2 b\n# ok 3\n1..2\n", 1, 1),
+    ("ok 1 a\n", 1, 1),
+    ("1..0\n", 0, 1),
+    ("", 0, 1),
+], ids=["passes", "mixed", "ends_early", "no_tests", "silent"])
+def test_counts_a_tap_file(text, passed, failed, count, tmp_path):
+    (tmp_path / "log.tap").write_text(text)
+    assert count(tmp_path / "log.tap") == (f"{passed} passed, {failed} failed, 0 skipped", failed)

@@ -1,0 +1,81 @@
+"""A test that takes `guest` runs on each kernel. All such tests share one boot of it."""
+
+import dataclasses
+import pathlib
+import sys
+import tempfile
+
+import pytest
+
+import harness
+from guest import KERNELS, Guest
+
+# For abi_layouts, which has the kernel headers' structs.
+sys.path.append(str(pathlib.Path(__file__).resolve().parent.parent / "abi"))
+
+
+@dataclasses.dataclass
+class Visit:
+    """One test's use of a guest, from a directory that the host sees too."""
+
+    machine: Guest
+    directory: pathlib.Path
+    kfdtrace: harness.Kfdtrace
+
+    @property
+    def linux(self):
+        return self.machine.linux
+
+    def run(self, *command):
+        return self.machine.run(*command, cwd=self.directory)
+
+    def record(self, *command, options=(), under=()):
+        """Traces a command in the guest, with kfdtrace itself run `under` another if asked."""
+        path = self.directory / "test.kfdt"
+        result = self.run(*under, self.kfdtrace.program, "record", "-o", path, *options, "--",
+                          *command)
+        assert path.exists(), result.stderr
+        return harness.Trace(path, result, self.kfdtrace.jsonl(path))
+
+
+def pytest_generate_tests(metafunc):
+    if "guest" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("linux")
+        metafunc.parametrize("guest", only.args if only else KERNELS, indirect=True)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "linux(version...): run only in these guests")
+
+
+@pytest.fixture(scope="session")
+def boot(tmp_path_factory):
+    """Starts a guest, which lasts until the tests end."""
+    started = []
+
+    def start(linux, disk=None):
+        started.append(Guest(linux, tmp_path_factory.mktemp(f"linux-{linux}-"), disk))
+        return started[-1]
+
+    yield start
+    for machine in started:
+        machine.stop()
+
+
+@pytest.fixture(scope="session")
+def machines(request, boot):
+    """The guests that the selected tests need. They boot side by side."""
+    needed = {test.callspec.params["guest"] for test in request.session.items
+              if "guest" in test.fixturenames}
+    return {linux: boot(linux) for linux in needed}
+
+
+@pytest.fixture
+def guest(request, machines, kfdtrace):
+    machine = machines[request.param]
+    return Visit(machine, pathlib.Path(tempfile.mkdtemp(dir=machine.share)), kfdtrace)
+
+
+@pytest.fixture(scope="session")
+def probe(build):
+    return build / "tests/vm/kfd-probe"
