@@ -19,7 +19,7 @@ def svm(op, *attributes, count=None):
 
 @pytest.mark.parametrize("call, answer, words", [
     (svm(0, (2, GPU), (5, 3), (1, 0), (7, 9)), None,
-     "SVM set 2 MiB at 0x7f0000000000: access gpu0, set-flags host-access|coherent, "
+     "SVM set buf1 2 MiB at 0x7f0000000000: access gpu0, set-flags host-access|coherent, "
      "prefetch-loc sysmem, granularity 9"),
     (svm(1, (0, 0)), svm(1, (0, GPU))[1], "SVM query 2 MiB at 0x7f0000000000: preferred-loc gpu0"),
     (svm(0, (99, 5), count=3), None, "0x63 5, and 2 attributes past the request's size"),

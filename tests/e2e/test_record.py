@@ -80,7 +80,8 @@ def test_the_virtual_gpu_is_labelled_however_it_was_started(kfdtrace):
     for result, name in (inside, "a"), (outside, "b"):
         assert "on the virtual GPU" in result.stderr
         assert kfdtrace.jsonl(name)[0]["virtual"] is True
-        assert " · virtual " in kfdtrace.text(name).splitlines()[0]
+    assert " · virtual gfx906 · " in kfdtrace.text("a")
+    assert " · virtual GPU · " in kfdtrace.text("b")
 
 
 def test_it_is_virtual_only_when_told(kfdtrace):

@@ -2,11 +2,13 @@
 
 import errno
 import os
+import struct
 import subprocess
 
 import pytest
 
 import kfdt
+import synthetic
 from kfdt import Part
 from synthetic import (DOORBELL, MMIO, VRAM, alloc, create_event, create_queue, destroy_event,
                        destroy_queue, dup, exec_, fork, free, get_version, ioctl, mmap, note,
@@ -157,7 +159,6 @@ def test_a_call_that_outlasts_the_window(kfdtrace, made):
     (ioctl(0x82, bytes(48), error=errno.EPERM), False),
     (alloc(0, 0x1000, kind=MMIO, error=errno.ENOMEM), True),
     (alloc(0, 0x1000, kind=VRAM, error=errno.ENOMEM), False),
-    (ioctl(0x21, bytes(4), error=errno.EPERM), True),
     (wait(1, error=errno.EINTR), True),
     (wait(1, error=errno.EIO), False),
     (get_version(error=errno.ENOTTY), False),
@@ -192,3 +193,31 @@ def test_large_results_do_not_pile_up_in_the_window(peak_mebibytes):
     call = get_version()
     call[1].parts.append(Part(77, bytes(1 << 19)))
     assert peak_mebibytes([call], 400) < peak_mebibytes([call], 80) + 16
+
+
+def svm(address, size, op=0, **fields):
+    return ioctl(0x20, struct.pack("<QQII", address, size, op, 0), **fields)
+
+
+def test_a_range_registered_by_svm_is_a_buffer_with_roles(calls):
+    area = 0x7f0000000000
+    lines = calls(svm(area, 1 << 20, op=1), svm(area, 1 << 20, error=errno.ENOMEM),
+                  svm(area, 1 << 20), create_queue(0, save=area),
+                  svm(area + 4096, 4096), svm(area, 2 << 20))
+    assert [line["object"] for line in lines] == [None, None, "buf1", "queue1", "buf1", "buf2"]
+    assert lines[2]["roles"] == [{"role": "save area", "queue": "queue1"}]
+    assert lines[3]["buffers"]["save area"] == "buf1"
+
+
+@pytest.mark.parametrize("mode, expected", [(-1, True), (1, False)])
+def test_only_a_refused_query_of_xnack_is_expected(calls, mode, expected):
+    line, = calls(ioctl(0x21, struct.pack("<i", mode), error=errno.EPERM))
+    assert bool(line["expected"]) == expected
+
+
+@pytest.mark.parametrize("others, error, expected", [
+    (1, errno.ENOENT, True), (1, errno.EACCES, False), (0, errno.ENOENT, False)])
+def test_one_of_several_render_nodes_may_be_missing(calls, others, error, expected):
+    line, = calls(synthetic.header({"topology": [{"node": 2, "gpu_id": 77}] * others}),
+                  open_device(b"/dev/dri/renderD129", device=kfdt.DRM, error=error))
+    assert bool(line["expected"]) == expected

@@ -83,4 +83,10 @@ def test_no_visible_gpu(vector_add):
 def test_a_gpu_without_a_code_object_is_told_how_to_add_one(vector_add):
     result = vector_add(HSA_OVERRIDE_GFX_VERSION="9.0.4")
     assert result.returncode == 2
-    assert "no code object for gfx904" in result.stderr and "-Dgpu_targets=gfx904" in result.stderr
+    assert "no code object for gfx904" in result.stderr
+    assert "-Dextra_gpu_targets=gfx904" in result.stderr
+
+
+def test_a_host_only_run_says_when_there_is_no_gpu(vector_add):
+    result = vector_add("--host-only", ROCR_VISIBLE_DEVICES="-1")
+    assert result.returncode == 0 and "the runtime found no GPU" in result.stderr

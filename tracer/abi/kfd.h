@@ -61,6 +61,8 @@ enum kfd_wait_result {
 };
 
 #define KFD_WAIT_FOR_EVER UINT32_MAX
+#define KFD_SVM_SET_ATTR 0
+#define KFD_SVM_GET_ATTR 1
 #define KFD_CRIU_RESUME 4
 #define KFD_OUT_OF_TREE_RUNTIME_ENABLE 13
 

@@ -120,6 +120,8 @@ void facts_inspect(struct facts *facts, const struct kfdt_note *note)
 		add_variable(fragment, entry);
 		free(entry);
 	}
+	if (json_member(fragment, "virtual") && !host_is_virtual())
+		json_object_object_add(fragment, "virtual_inside", json_object_new_boolean(true));
 	if (note->value)
 		json_object_object_add(fragment, "libraries", host_rocm_libraries(note->value));
 	tell(facts, fragment, note->head.time_ns);

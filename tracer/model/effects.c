@@ -3,6 +3,9 @@
 
 #include "abi/kfd.h"
 
+/* Keeps the addresses that identify SVM ranges apart from handles. */
+#define SVM_CONTEXT UINT32_MAX
+
 const char *queue_role_field(enum role role)
 {
 	static const char *const fields[QUEUE_ROLES] = {
@@ -241,6 +244,24 @@ static void give_role(struct event *event, size_t index, enum role role)
 				for_queue ? event->subject->number : 0);
 }
 
+/* Newer runtimes register host memory, and a queue's save area, by SVM instead of allocating it. */
+static void name_svm_range(struct model *model, struct event *event)
+{
+	struct range range = range_of(event_in(event, "start_addr"), event_in(event, "size"));
+	struct object *buffer = if_live(store_find_address(store_of(event), range.start));
+
+	if (buffer && buffer->addresses.end < range.end)
+		buffer = NULL;
+	if (!buffer && event_in(event, "op") == KFD_SVM_SET_ATTR) {
+		buffer = create(model, event,
+				(struct object_key){ range.start, OBJECT_BUFFER, SVM_CONTEXT });
+		store_place(store_of(event), buffer, range.start, range.end - range.start);
+		/* It ends with the memory's mapping, and no call to the driver says when. */
+		store_let_age(store_of(event), buffer);
+	}
+	event->subject = object_get(buffer);
+}
+
 static void learn_from_success(struct model *model, struct event *event, unsigned int request)
 {
 	struct nested_array array;
@@ -266,6 +287,9 @@ static void learn_from_success(struct model *model, struct event *event, unsigne
 					adopt(model, event,
 					      (struct object_key){ waited_id(&array, i),
 								   OBJECT_EVENT, event->context });
+		break;
+	case KFD_SVM:
+		name_svm_range(model, event);
 		break;
 	case KFD_GET_PROCESS_APERTURES_NEW:
 		array = event_array(event, event->exit);

@@ -5,6 +5,8 @@
 
 #include "abi/kfd.h"
 
+#define XNACK_QUERY BIT(31)
+
 struct normal_failure {
 	enum kfd_request request;
 	int error;
@@ -21,19 +23,24 @@ static const struct normal_failure normal_failures[] = {
 	  UINT32_MAX, KFD_OUT_OF_TREE_RUNTIME_ENABLE },
 	{ KFD_ALLOC_MEMORY_OF_GPU, ENOMEM, "not every GPU has an MMIO page", "flags",
 	  KFD_MEMORY_KINDS, KFD_MEMORY_MMIO_REMAP },
-	{ KFD_SET_XNACK_MODE, EPERM, "this GPU or kernel has no XNACK" },
+	{ KFD_SET_XNACK_MODE, EPERM, "this kernel was built without SVM", "xnack_enabled",
+	  XNACK_QUERY, XNACK_QUERY },
 	{ KFD_SVM, EPERM, "this kernel was built without SVM" },
 	{ KFD_WAIT_EVENTS, EINTR, "a signal interrupted it" },
 	{ KFD_CRIU_OP, ESRCH, "that process does not use KFD", "op", UINT32_MAX, KFD_CRIU_RESUME },
 };
 
-const char *why_expected(const struct event *event)
+const char *why_expected(const struct event *event, const struct gpus *gpus)
 {
+	const struct kfdt_call *call = event_call(event);
+
+	if (call->syscall == KFDT_OPEN && call->device == KFDT_DRM && gpus->count > 1 &&
+	    (call->error == ENOENT || call->error == EPERM))
+		return "a container need not be given every GPU";
 	for (size_t i = 0; i < ARRAY_SIZE(normal_failures); i++) {
 		const struct normal_failure *normal = &normal_failures[i];
 
-		if (event_kfd_request(event) == normal->request &&
-		    event_call(event)->error == normal->error &&
+		if (event_kfd_request(event) == normal->request && call->error == normal->error &&
 		    (!normal->field ||
 		     (event_in(event, normal->field) & normal->mask) == normal->value))
 			return normal->reason;

@@ -3,8 +3,9 @@
 #define MODEL_EXPECTED_H
 
 #include "model/event.h"
+#include "model/gpu.h"
 
 /* For a failed call: why healthy programs get this error too, or NULL if they do not. */
-const char *why_expected(const struct event *event);
+const char *why_expected(const struct event *event, const struct gpus *gpus);
 
 #endif

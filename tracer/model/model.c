@@ -189,7 +189,7 @@ static struct event *begin_call(struct model *model, struct process *process,
 static void end_call(struct model *model, struct event *event)
 {
 	if (event_failed(event)) {
-		event->expected = why_expected(event);
+		event->expected = why_expected(event, &model->gpus);
 		model->totals.failed++;
 		model->totals.expected += event->expected != NULL;
 	}

@@ -114,11 +114,11 @@ static void forget_oldest(struct object_store *store)
 	object_put(object);
 }
 
-void store_release(struct object_store *store, struct object *object)
+void store_let_age(struct object_store *store, struct object *object)
 {
-	if (object->released)
+	if (object->in_history)
 		return;
-	object->released = true;
+	object->in_history = true;
 	if (store->released_count++)
 		store->newest_released->next_released = object;
 	else
@@ -126,6 +126,14 @@ void store_release(struct object_store *store, struct object *object)
 	store->newest_released = object;
 	if (store->released_count > HISTORY_MAX)
 		forget_oldest(store);
+}
+
+void store_release(struct object_store *store, struct object *object)
+{
+	if (object->released)
+		return;
+	object->released = true;
+	store_let_age(store, object);
 }
 
 void store_clear(struct object_store *store)

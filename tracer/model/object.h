@@ -51,7 +51,7 @@ struct object {
 	unsigned int references;
 	bool predates_trace; /* its creation is not in the trace, so only its id is known */
 	bool released;
-	bool indexed;
+	bool indexed, in_history;
 
 	uint32_t gpu_id;
 	uint32_t type;          /* a buffer's flags, or a queue's or event's type */
@@ -88,6 +88,8 @@ void store_place(struct object_store *store, struct object *buffer, uint64_t add
 		 uint64_t size);
 void store_set_mmap_offset(struct object_store *store, struct object *buffer, unsigned int minor,
 			   uint64_t offset);
+/* Puts it in the bounded history, where it stays live until it is forgotten. */
+void store_let_age(struct object_store *store, struct object *object);
 void store_release(struct object_store *store, struct object *object);
 void store_clear(struct object_store *store);
 

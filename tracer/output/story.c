@@ -204,6 +204,12 @@ void tell_call(struct row *row, const struct gpus *gpus, const struct event *eve
 	if (event->expected) {
 		text_add_error(&row->text, event_call(event));
 		text_printf(&row->text, ", expected: %s", event->expected);
+		/* The fields of a request that the driver lacks would only be noise. */
+		if (event_kfd_request(event) < ABI_KFD_FIRST_OUT_OF_TREE) {
+			text_add(&row->text, " (");
+			tell_arguments(&story);
+			text_add(&row->text, ")");
+		}
 		row->tone = TONE_QUIET;
 		return;
 	}

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Words for SVM: "2 MiB at 0x7f0000000000: access gpu0, set-flags host-access|coherent". */
+/* Words for SVM: "set buf3 2 MiB at 0x7f0000000000: access gpu0, set-flags host-access|coherent".
+ */
 #include <inttypes.h>
 
+#include "abi/kfd.h"
 #include "output/field_text.h"
 #include "output/story.h"
 
-#define GET_ATTR 1
 #define ATTRIBUTES_TOLD 16
 
 /* The attribute's type chooses which of the fields named "value" applies. */
@@ -45,16 +46,20 @@ void tell_svm(const struct story *story)
 	const struct event *event = story->event;
 	const struct abi_field *attrs = abi_field_named(event->request->fields, "attrs");
 	uint64_t op = event_in(event, "op"), asked = event_in(event, "nattr");
-	bool has_answer = op == GET_ATTR && event_succeeded(event);
+	bool has_answer = op == KFD_SVM_GET_ATTR && event_succeeded(event);
 	struct abi_bytes args = has_answer || !event->entry ? event->out : event->in;
 	size_t sent = (args.size - MIN(args.size, attrs->offset)) / attrs->size;
 	size_t told = MIN(MIN(sent, asked), ATTRIBUTES_TOLD);
 
-	if (op > GET_ATTR) {
+	if (op > KFD_SVM_GET_ATTR) {
 		tell_fields(story);
 		return;
 	}
-	text_add(story->text, op == GET_ATTR ? "query " : "set ");
+	text_add(story->text, op == KFD_SVM_GET_ATTR ? "query " : "set ");
+	if (event->subject) {
+		row_add_object(story->row, event->subject);
+		text_add(story->text, " ");
+	}
 	text_add_size(story->text, event_in(event, "size"));
 	text_add(story->text, " at ");
 	row_add_address(story->row, event_in(event, "start_addr"));
@@ -67,4 +72,5 @@ void tell_svm(const struct story *story)
 	if (told < asked)
 		text_printf(story->text, ", and %" PRIu64 " attributes%s", asked - told,
 			    sent < asked ? " past the request's size" : " more");
+	tell_roles(story, event->subject);
 }

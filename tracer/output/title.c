@@ -44,6 +44,11 @@ static void add_gpus(struct text *text, const struct model *model)
 	bool is_virtual = json_object_get_boolean(json_member(model->header, "virtual"));
 
 	text_add(text, is_virtual ? DOT "virtual " : DOT);
+	/* The topology is then the host's. */
+	if (is_virtual && json_member(model->header, "virtual_inside")) {
+		text_add(text, "GPU");
+		return;
+	}
 	if (!gpus->count)
 		text_add(text, is_virtual ? "GPU" : "no GPU");
 	for (unsigned int first = 0, end; first < gpus->count; first = end) {

@@ -76,6 +76,22 @@ void agents_print(const struct agents *agents)
 	}
 }
 
+bool agents_have_gpu(const struct agents *agents)
+{
+	for (size_t i = 0; i < agents->count; i++)
+		if (agents->list[i].type == HSA_DEVICE_TYPE_GPU)
+			return true;
+	return false;
+}
+
+void agents_explain_no_gpu(void)
+{
+	error(0, 0,
+	      "the runtime found no GPU. Check access to /dev/dri/renderD*, and "
+	      "ROCR_VISIBLE_DEVICES. "
+	      "If this ROCr is older than the GPU, install ROCm under /opt/rocm and build afresh");
+}
+
 void agents_free(struct agents *agents)
 {
 	for (size_t i = 0; i < agents->count; i++)

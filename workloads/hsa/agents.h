@@ -23,6 +23,8 @@ struct agents {
 /* Adds every agent to an empty list, which needs agents_free() even after a failure. */
 bool agents_discover(struct agents *agents);
 void agents_print(const struct agents *agents);
+bool agents_have_gpu(const struct agents *agents);
+void agents_explain_no_gpu(void);
 void agents_free(struct agents *agents);
 
 #endif

@@ -45,13 +45,11 @@ static bool choose_gpu(struct device *device, const struct agents *agents, const
 		int length = processor_length(unsupported);
 
 		error(0, 0,
-		      "this build has no code object for %.*s; add it to the gpu_targets option "
-		      "(meson configure build -Dgpu_targets=%.*s) and build again",
+		      "this build has no code object for %.*s; add it (meson configure build "
+		      "-Dextra_gpu_targets=%.*s) and build again",
 		      length, unsupported->target, length, unsupported->target);
 	} else {
-		error(0, 0,
-		      "the runtime found no GPU; check access to /dev/dri/renderD*, and "
-		      "ROCR_VISIBLE_DEVICES");
+		agents_explain_no_gpu();
 	}
 	return false;
 }

@@ -152,6 +152,8 @@ static bool run_on_host(struct job *job, void (*compute)(struct job *job))
 	if (!start_runtime())
 		return false;
 	ok = list_agents(&agents);
+	if (ok && !agents_have_gpu(&agents))
+		agents_explain_no_gpu();
 	if (ok) {
 		kfdtrace_phase("computation on the CPU");
 		printf("computing on the CPU\n");
