@@ -1,7 +1,5 @@
 """The virtual GPU answers as Linux 6.1 does, wherever no GPU is needed."""
 
-import subprocess
-
 import pytest
 
 import probe_log
@@ -23,11 +21,18 @@ def comparable(call):
 
 
 @pytest.mark.linux("6.1")
-@pytest.mark.parametrize("scenario", SCENARIOS)
-def test_the_virtual_gpu_answers_alike(guest, kfdtrace, probe, scenario):
-    real = guest.run(probe, *SCENARIOS[scenario])
-    virtual = kfdtrace("virtual", "--", probe, *SCENARIOS[scenario], stdin=subprocess.DEVNULL)
+@pytest.mark.parametrize("scenario, prefix", [
+    *(pytest.param(name, [], id=name) for name in SCENARIOS),
+    pytest.param("sweep", ["setpriv", "--bounding-set=-all"], id="sweep-without-capabilities"),
+])
+def test_the_virtual_gpu_answers_alike(guest, build, probe, scenario, prefix):
+    """Both run in the guest, since some answers depend on the caller's privilege."""
+    real = guest.run(*prefix, probe, *SCENARIOS[scenario])
+    virtual = guest.run(*prefix, "env", "KFDTRACE_VIRTUAL_LOG=log", build / "kfdtrace", "virtual",
+                        "--", probe, *SCENARIOS[scenario])
     assert (real.returncode, virtual.returncode) == (0, 0), real.stderr + virtual.stderr
+    reached_virtual = (guest.directory / "log").read_text().splitlines()
+    assert len(reached_virtual) == virtual.stdout.count('"ioctl"')
     pairs = zip(probe_log.answers(real.stdout), probe_log.answers(virtual.stdout), strict=True)
     differences = [f"real:    {answer}\nvirtual: {copy}" for answer, copy in pairs
                    if comparable(answer) != comparable(copy)]
