@@ -35,7 +35,7 @@ struct scenario {
 };
 
 /* clang-format off */
-/* The tests find a program's scenarios by the first macro. A helper is run by a scenario. */
+/* The tests find a program's scenarios by the first macro. A helper is run by name. */
 #define SCENARIO(function) { #function, function }
 #define HELPER(function) { #function, function }
 /* clang-format on */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Calls from signal handlers, and the program's own handling of signals. */
+#include <alloca.h>
 #include <setjmp.h>
 #include <sys/time.h>
 
@@ -126,6 +127,59 @@ static void jump_out_of_a_wait(void)
 	join_thread(waiter.thread);
 }
 
+static __attribute__((noinline)) void call_for_ever(size_t stack_used, void *page)
+{
+	volatile char *room = alloca(stack_used + 1);
+
+	*room = 0;
+	for (;;)
+		ioctl(kfd, _IOC(_IOC_READ, 'K', 200, PAGE), page);
+}
+
+/* Each jump may leave a lock behind, at another depth of the stack. */
+static void jump_out_of_hooks(void)
+{
+	void *page = map_pages(1);
+
+	kfd = open("/dev/kfd", O_RDWR);
+	handle_signal(SIGALRM, jump_out, 0);
+	sigsetjmp(escape, true);
+	if (handled < 2000) {
+		start_timer();
+		call_for_ever(16 * handled, page);
+	}
+	require(munmap(page, PAGE) == 0);
+	say_version(kfd);
+}
+
+static atomic_bool is_child;
+
+static void fork_and_wait(int number)
+{
+	(void)number;
+	is_child = fork() == 0;
+	wait(NULL);
+	handled++;
+}
+
+/* Says how many calls the parent made. */
+static void fork_in_a_handler(void)
+{
+	struct kfd_ioctl_get_version_args version;
+	unsigned long calls = 0;
+
+	kfd = open("/dev/kfd", O_RDWR);
+	handle_signal(SIGALRM, fork_and_wait, SA_RESTART);
+	for (int round = 0; round < 100; round++) {
+		start_timer();
+		for (; handled == round; calls++)
+			ioctl(kfd, AMDKFD_IOC_GET_VERSION, &version);
+		if (is_child)
+			_exit(0);
+	}
+	say("%d %lu", getpid(), calls);
+}
+
 static void own_segv_handler(void)
 {
 	volatile char *page = map_pages(1);
@@ -174,5 +228,7 @@ const struct scenario scenarios[] = {
 	SCENARIO(own_segv_handler),
 	SCENARIO(segv_is_blocked),
 	SCENARIO(small_signal_stack),
+	HELPER(jump_out_of_hooks),
+	HELPER(fork_in_a_handler),
 	{ 0 },
 };

@@ -202,3 +202,16 @@ for _ in range(20):
 @pytest.mark.parametrize("name", ORDINARY)
 def test_ordinary_programs_get_no_warning(confined, name):
     check(*confined("", *ORDINARY[name], virtual=False))
+
+
+def test_jumping_out_of_hooks_leaves_no_lock_behind(kfdtrace, build):
+    trace = kfdtrace.record(build / "tests/preload/signals", "jump_out_of_hooks")
+    assert trace.result.returncode == 0 and not trace.of_type("warning", "lost")
+    assert trace.ioctls()[-1]["out"]["major_version"] == 1
+
+
+def test_a_child_forked_inside_a_hook_does_not_finish_its_parents_call(kfdtrace, build):
+    trace = kfdtrace.record(build / "tests/preload/signals", "fork_in_a_handler")
+    parent, calls = map(int, trace.result.stdout.split()[-2:])
+    recorded = [call for call in trace.ioctls() if call["pid"] == parent]
+    assert len(recorded) == calls and all(call["in"] and call["ret"] == 0 for call in recorded)

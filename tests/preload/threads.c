@@ -180,6 +180,31 @@ static void main_thread_ends_first(void)
 	pthread_exit(NULL);
 }
 
+static void *wait_with_arguments_on_the_stack(void *argument)
+{
+	struct waiter *waiter = argument;
+	char room[3 * PAGE];
+	void *page = (void *)(((uintptr_t)room + PAGE) & ~(PAGE - 1UL));
+
+	waiter->args = memcpy(page, waiter->args, sizeof(*waiter->args));
+	wait_for_event(waiter);
+	require(mprotect(page, PAGE, PROT_READ | PROT_WRITE) == 0);
+	return NULL;
+}
+
+static void stack_is_protected_during_a_wait(void)
+{
+	struct waiter waiter;
+
+	prepare_wait(&waiter, open_kfd());
+	waiter.thread = start_thread(wait_with_arguments_on_the_stack, &waiter);
+	await_sleep(&waiter);
+	require(mprotect(waiter.args, PAGE, PROT_NONE) == 0);
+	set_event(&waiter);
+	join_thread(waiter.thread);
+	say("errno %d", waiter.error);
+}
+
 const struct scenario scenarios[] = {
 	SCENARIO(thousands_of_threads),
 	SCENARIO(more_waiters_than_lanes),
@@ -189,5 +214,6 @@ const struct scenario scenarios[] = {
 	SCENARIO(smallest_thread_stack),
 	SCENARIO(coroutine_below_a_thread_stack),
 	SCENARIO(main_thread_ends_first),
+	SCENARIO(stack_is_protected_during_a_wait),
 	{ 0 },
 };

@@ -35,6 +35,7 @@ enum session_type {
 	SESSION_EXEC = KFDT_FIRST_PRIVATE, /* value: the pid about to run it; text: the program */
 	SESSION_SPAWNED,                   /* the same, once posix_spawn() has started it */
 	SESSION_EXEC_FAILED,
+	SESSION_SIGNALLING,     /* value: the pid that the sender is about to signal */
 	SESSION_EXITING,        /* value: the status given to exit() */
 	SESSION_INSPECT,        /* the sender waits to be looked at; text: ROCm's variables */
 	SESSION_RAW_CALL,       /* it reached the device through syscall() */

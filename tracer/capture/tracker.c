@@ -223,9 +223,10 @@ static bool keep_note(struct tracker *tracker, struct process *process, struct k
 		expect(process, text_of(&note->head));
 		break;
 	case SESSION_EXEC_FAILED:
-		if (!note->value)
-			expect(process, NULL);
-		else if (!process->foreign)
+		expect(process, NULL);
+		break;
+	case SESSION_SIGNALLING:
+		if (!process->foreign)
 			tracker->lately_signalled[(uint32_t)note->value % RECENT_PIDS] =
 				(struct signalling){ note->value, boottime_ns() };
 		break;

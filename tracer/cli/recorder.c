@@ -179,8 +179,10 @@ static void sum_up(const struct recorder *recorder, bool trace_is_whole)
 		message("%" PRIu64 " calls were dropped because the collector fell behind",
 			recorder->lost);
 	if (!recorder->kfd_ioctls && !recorder->lost)
-		message("the command made no KFD calls that could be seen%s",
-			recorder->calls ? "; the trace shows how it tried to open the device" : "");
+		message("the command made no KFD calls%s",
+			recorder->calls
+				? "; the trace shows how it tried to open the device"
+				: " through libc; for raw system calls, use record --backend ebpf");
 	else if (recorder->file_name && trace_is_whole)
 		message("traced %" PRIu64 " KFD call%s%s to %s", recorder->kfd_ioctls,
 			recorder->kfd_ioctls == 1 ? "" : "s",

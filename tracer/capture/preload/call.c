@@ -141,3 +141,8 @@ void call_exit(struct call *call, int64_t result)
 	depth = call->record.head.depth;
 	errno = saved_errno;
 }
+
+bool thread_is_in_call(void)
+{
+	return depth;
+}

@@ -29,4 +29,6 @@ void call_enter(struct call *call);
 /* @result is -1, with errno set, for a failure. */
 void call_exit(struct call *call, int64_t result);
 
+bool thread_is_in_call(void);
+
 #endif

@@ -31,23 +31,27 @@ static __attribute__((noinline)) int trace_ioctl(ioctl_function *forward, struct
 	return result;
 }
 
-HOOK int ioctl(int fd, unsigned long request, ...)
+static __attribute__((noinline)) int mark_phase(const char *name)
+{
+	struct caller caller = self();
+
+	send_phase(&caller, name);
+	errno = EBADF;
+	return -1;
+}
+
+/*
+ * Not variadic, which is the same to a caller, so that it can end in a jump. After a system call,
+ * each return is mispredicted and costs more than the rest of the hook.
+ */
+HOOK int ioctl_hook(int fd, unsigned long request, void *argument) __asm__("ioctl");
+
+int ioctl_hook(int fd, unsigned long request, void *argument)
 {
 	struct node node;
-	void *argument;
-	va_list args;
 
-	va_start(args, request);
-	argument = va_arg(args, void *);
-	va_end(args);
-
-	if (fd == KFDTRACE_MARKER_FD && request == KFDTRACE_MARKER_REQUEST) {
-		struct caller caller = self();
-
-		send_phase(&caller, argument);
-		errno = EBADF;
-		return -1;
-	}
+	if (fd == KFDTRACE_MARKER_FD && request == KFDTRACE_MARKER_REQUEST)
+		return mark_phase(argument);
 	node = fd_node_for_ioctl(fd, request);
 	if (!node.device)
 		return real()->ioctl(fd, request, argument);

@@ -35,7 +35,7 @@ static void spawned(pid_t pid, const char *program)
 HOOK int kill(pid_t pid, int number)
 {
 	if (pid > 0 && number)
-		tell(SESSION_EXEC_FAILED, pid, NULL);
+		tell(SESSION_SIGNALLING, pid, NULL);
 	return real()->kill(pid, number);
 }
 

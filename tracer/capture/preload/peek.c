@@ -16,6 +16,7 @@
 #define KERNEL_SIGSET_SIZE 8
 /* A frame further than this below the top of the thread's stack is taken to be on another. */
 #define STACK_REACH (8UL << 20)
+#define REMOVALS_KEPT 64U
 #define CLAIMS 64U
 #define CLAIM_PATIENCE_NS NS_PER_S
 
@@ -23,7 +24,17 @@
 static THREAD_LOCAL struct {
 	uintptr_t low, top;
 	bool ends_at_low;
+	uint64_t removals_seen;
 } stack;
+
+/* The latest removals by any thread, since one may have been in another's stack. */
+static struct {
+	_Atomic uintptr_t start, end;
+	_Atomic uint64_t stamp; /* its number plus one, once it is filled in */
+} removed[REMOVALS_KEPT];
+static _Atomic uint64_t removals_done;
+
+static THREAD_LOCAL struct holds claims_held;
 
 enum purpose {
 	UNCLAIMED,
@@ -97,13 +108,31 @@ static void extend_known_stack(uintptr_t frame)
 	}
 }
 
+static void review_removals(uint64_t done)
+{
+	bool touched = false;
+
+	for (uint64_t i = stack.removals_seen; i < done && !touched; i++)
+		touched = removed[i % REMOVALS_KEPT].stamp != i + 1 ||
+			  (removed[i % REMOVALS_KEPT].start < stack.top &&
+			   removed[i % REMOVALS_KEPT].end > stack.low);
+	if (touched) {
+		stack.low = stack.top;
+		stack.ends_at_low = false;
+	}
+	stack.removals_seen = done;
+}
+
 /* The frames of our callers stay in place until we return, so they need no probe. */
 static bool is_in_live_frames(uintptr_t start, size_t size)
 {
 	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+	uint64_t done = atomic_load_explicit(&removals_done, memory_order_acquire);
 
 	if (start < frame)
 		return false;
+	if (done != stack.removals_seen)
+		review_removals(done);
 	if (frame < stack.low || !stack.top)
 		extend_known_stack(frame);
 	return frame >= stack.low && start < stack.top && size <= stack.top - start;
@@ -119,16 +148,17 @@ static bool has_waited_enough(uint64_t *deadline_ns)
 	return now_ns > *deadline_ns;
 }
 
-static struct claim *stake(uint64_t token, enum purpose purpose, uintptr_t start, size_t size)
+static struct claim *stake(const struct hold *hold, enum purpose purpose, uintptr_t start,
+			   size_t size)
 {
 	uint64_t deadline_ns = 0;
 
 	do {
 		for (unsigned int i = 0; i < CLAIMS; i++) {
-			struct claim *claim = &claims[((token >> 32) + i) % CLAIMS];
+			struct claim *claim = &claims[((hold->token >> 32) + i) % CLAIMS];
 			uintptr_t end = start + MIN(size, UINTPTR_MAX - PAGE - start);
 
-			if (!try_lock(&claim->owner, token))
+			if (!hold_try(hold, &claim->owner))
 				continue;
 			/* Memory is removed in whole pages. */
 			atomic_store_explicit(&claim->start, start & ~(PAGE - 1),
@@ -144,36 +174,39 @@ static struct claim *stake(uint64_t token, enum purpose purpose, uintptr_t start
 static void abandon(struct claim *claim)
 {
 	atomic_store_explicit(&claim->purpose, UNCLAIMED, memory_order_release);
-	atomic_store_explicit(&claim->owner, 0, memory_order_release);
+	unlock(&claim->owner);
 }
 
-static bool has_rival(const struct claim *ours, enum purpose rival)
+static struct claim *find_rival(const struct claim *ours, enum purpose rival)
 {
-	for (const struct claim *other = claims; other < claims + CLAIMS; other++)
-		if (other->purpose == rival && other->start < ours->end && ours->start < other->end)
-			return true;
-	return false;
+	for (struct claim *other = claims; other < claims + CLAIMS; other++)
+		if (other->purpose == rival && other->owner && other->start < ours->end &&
+		    ours->start < other->end)
+			return other;
+	return NULL;
 }
 
 /* A reader gives way to a removal of the same pages, and a removal waits for their readers. */
 static size_t probe_and_copy(const struct caller *caller, void *to, const void *from, size_t size)
 {
+	struct hold hold = hold_begin(&claims_held, caller);
 	uint64_t deadline_ns = 0;
-	uint64_t token = owner_token(caller, &deadline_ns);
 	struct claim *claim;
+	size_t copied = 0;
 
-	while ((claim = stake(token, READING, (uintptr_t)from, size))) {
-		if (!removals || !has_rival(claim, REMOVING)) {
-			size = readable_length((uintptr_t)from, size);
-			copy_unchecked(to, from, size);
-			abandon(claim);
-			return size;
+	while ((claim = stake(&hold, READING, (uintptr_t)from, size))) {
+		bool is_clear = !removals || !find_rival(claim, REMOVING);
+
+		if (is_clear) {
+			copied = readable_length((uintptr_t)from, size);
+			copy_unchecked(to, from, copied);
 		}
 		abandon(claim);
-		if (has_waited_enough(&deadline_ns))
+		if (is_clear || has_waited_enough(&deadline_ns))
 			break;
 	}
-	return 0;
+	hold_end(&hold);
+	return copied;
 }
 
 size_t peek(const struct caller *caller, void *to, const void *from, size_t size)
@@ -212,23 +245,37 @@ void removal_begin(struct removal *removal, const struct caller *caller, const v
 	removal->claim = NULL;
 	if (!caller->session)
 		return;
-	if ((uintptr_t)start < stack.top && (uintptr_t)start + size > stack.low)
-		stack.low = stack.top;
-
-	removal->claim = stake(owner_token(caller, removal), REMOVING, (uintptr_t)start, size);
-	if (!removal->claim)
+	removal->hold = hold_begin(&claims_held, caller);
+	removal->claim = stake(&removal->hold, REMOVING, (uintptr_t)start, size);
+	if (!removal->claim) {
+		hold_end(&removal->hold);
 		return;
+	}
 	removals++;
-	while (has_rival(removal->claim, READING) && !has_waited_enough(&deadline_ns))
-		;
+	/* A reader that takes this long was cancelled, and must not hold up the next removal too.
+	 */
+	for (struct claim *reader; (reader = find_rival(removal->claim, READING));)
+		if (has_waited_enough(&deadline_ns))
+			abandon(reader);
+}
+
+static void publish_removal(const struct claim *claim)
+{
+	uint64_t number = removals_done++;
+
+	removed[number % REMOVALS_KEPT].start = claim->start;
+	removed[number % REMOVALS_KEPT].end = claim->end;
+	removed[number % REMOVALS_KEPT].stamp = number + 1;
 }
 
 void removal_end(struct removal *removal)
 {
 	if (!removal->claim)
 		return;
+	publish_removal(removal->claim);
 	abandon(removal->claim);
 	removals--;
+	hold_end(&removal->hold);
 }
 
 void peek_after_fork(void)
@@ -236,4 +283,5 @@ void peek_after_fork(void)
 	for (struct claim *claim = claims; claim < claims + CLAIMS; claim++)
 		abandon(claim);
 	removals = 0;
+	claims_held = (struct holds){ 0 };
 }

@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "capture/preload/self.h"
+#include "capture/preload/lock.h"
 
 extern void *__libc_stack_end;
 
@@ -24,6 +24,7 @@ void copy_unchecked(void *to, const void *from, size_t size);
 /* Brackets a call that can make memory unreadable, so that no peek() of it is under way. */
 struct removal {
 	struct claim *claim;
+	struct hold hold;
 };
 void removal_begin(struct removal *removal, const struct caller *caller, const void *start,
 		   size_t size);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "abi/rocm.h"
+#include "capture/preload/call.h"
 #include "capture/preload/peek.h"
 #include "capture/preload/real.h"
 #include "capture/preload/send.h"
@@ -62,6 +63,29 @@ static void run_without_signals(void (*function)(void))
 	errno = saved_errno;
 }
 
+static struct session *attach_segment(void)
+{
+	struct session *found = shmat(segment, NULL, 0);
+
+	if (found == (void *)-1)
+		return NULL;
+	/* Other processes' calls have no place in this one's core file. */
+	madvise(found, sizeof(*found), MADV_DONTDUMP);
+	return found;
+}
+
+/* A handler forked, and the hook that it interrupted will go on in both. Ours writes to nowhere. */
+static void strand_interrupted_hook(void)
+{
+	struct session *moved = attach_segment();
+
+	if (!moved)
+		return;
+	real()->mmap(session, sizeof(*session), PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+	session = moved;
+}
+
 static void start_afresh(void)
 {
 	/* An earlier fork handler may have reached a hook. */
@@ -70,6 +94,8 @@ static void start_afresh(void)
 	memset(process, 0, sizeof(*process));
 	self_forget_thread();
 	peek_after_fork();
+	if (send_after_fork() || thread_is_in_call())
+		strand_interrupted_hook();
 	announce(session, KFDT_START_FORK, NULL);
 }
 
@@ -92,8 +118,8 @@ static struct session *map_session(void)
 	segment = id ? (int)strtol(id, NULL, 10) : -1;
 	if (shmctl(segment, IPC_STAT, &status) < 0 || status.shm_segsz != sizeof(*found))
 		return NULL;
-	found = shmat(segment, NULL, 0);
-	if (found == (void *)-1)
+	found = attach_segment();
+	if (!found)
 		return NULL;
 	process = real()->mmap(NULL, sizeof(*process), PROT_READ | PROT_WRITE,
 			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -102,8 +128,6 @@ static struct session *map_session(void)
 		return NULL;
 	}
 	madvise(process, sizeof(*process), MADV_WIPEONFORK);
-	/* Other processes' calls have no place in this one's core file. */
-	madvise(found, sizeof(*found), MADV_DONTDUMP);
 	return found;
 }
 
@@ -179,8 +203,7 @@ struct caller self_checked(void)
 
 static bool is_reported(const char *entry)
 {
-	/* The second is for a virtual GPU that starts inside the recording, unseen by the
-	 * collector. */
+	/* The second is for a virtual GPU that starts inside the recording. */
 	return rocm_owns_variable(entry) ||
 	       strncmp(entry, VIRTUAL_GPU_VARIABLE "=", sizeof(VIRTUAL_GPU_VARIABLE)) == 0;
 }

@@ -36,25 +36,6 @@ static inline bool is_vfork_child(const struct caller *caller)
 	return caller->session && caller->pid != caller->process->pid;
 }
 
-/* Tells this thread's use of a lock, at this place on its stack, from every other live one. */
-static inline uint64_t owner_token(const struct caller *caller, const void *on_stack)
-{
-	uint32_t thread = caller->tid | (caller->process->foreign ? FOREIGN_THREAD : 0);
-
-	return (uint64_t)thread << 32 | (uint32_t)(uintptr_t)on_stack;
-}
-
-/*
- * Takes a lock without waiting. Finding our own token there means that a signal handler jumped out
- * of an earlier call that held it.
- */
-static inline bool try_lock(_Atomic uint64_t *owner, uint64_t token)
-{
-	uint64_t found = 0;
-
-	return atomic_compare_exchange_strong(owner, &found, token) || found == token;
-}
-
 /* Announces a forked child. Its first hook does so too, if no fork handler ran. */
 void self_after_fork(void);
 /* Call before starting a child that will run on this thread's variables, as vfork()'s does. */

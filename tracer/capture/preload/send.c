@@ -25,6 +25,7 @@
 /* Inspection is a nicety: a collector that is stopped must not hold the program for it. */
 #define INSPECTION_PATIENCE_NS (500 * NS_PER_MS)
 
+static THREAD_LOCAL struct holds lanes_held;
 static THREAD_LOCAL unsigned int lanes_passed;
 static THREAD_LOCAL uint64_t last_key;
 
@@ -95,7 +96,6 @@ enum lane_search {
 static enum lane_search claim_any_lane(struct draft *draft, size_t size, size_t capacity)
 {
 	struct session *session = draft->caller->session;
-	uint64_t token = owner_token(draft->caller, draft);
 	enum lane_search outcome = ALL_BUSY;
 
 	/* The last lane, and then always the same order, so that few lanes are ever touched. */
@@ -103,13 +103,13 @@ static enum lane_search claim_any_lane(struct draft *draft, size_t size, size_t 
 		unsigned int passed = tried ? tried - 1 : lanes_passed;
 
 		draft->lane = (draft->caller->tid + passed) % SESSION_LANES;
-		if (!try_lock(&session->lanes[draft->lane].owner, token))
+		if (!hold_try(&draft->hold, &session->lanes[draft->lane].owner))
 			continue;
 		if (reserve(draft, session, size, capacity)) {
 			lanes_passed = passed;
 			return CLAIMED;
 		}
-		atomic_store_explicit(&session->lanes[draft->lane].owner, 0, memory_order_release);
+		unlock(&session->lanes[draft->lane].owner);
 		outcome = FULL;
 	}
 	return outcome;
@@ -120,6 +120,7 @@ static bool claim_lane(struct draft *draft, size_t size, bool is_entry)
 	struct session *session = draft->caller->session;
 	size_t capacity = LANE_SIZE - (is_entry ? LANE_HEADROOM : 0);
 
+	draft->hold = hold_begin(&lanes_held, draft->caller);
 	while (collector_is_listening(session)) {
 		uint32_t round = atomic_load_explicit(&session->round, memory_order_acquire);
 		enum lane_search outcome = claim_any_lane(draft, size, capacity);
@@ -130,11 +131,12 @@ static bool claim_lane(struct draft *draft, size_t size, bool is_entry)
 			sched_yield();
 		} else if (session->drop_when_full) {
 			session->lost++;
-			return false;
+			break;
 		} else {
 			wait_for_collector(session, round);
 		}
 	}
+	hold_end(&draft->hold);
 	return false;
 }
 
@@ -223,12 +225,21 @@ void draft_send(struct draft *draft)
 	((uint64_t *)record)[-1] = key;
 	atomic_store_explicit(&lane->last_key, key, memory_order_release);
 	atomic_store_explicit(&lane->head, end, memory_order_release);
-	atomic_store_explicit(&lane->owner, 0, memory_order_release);
+	unlock(&lane->owner);
+	hold_end(&draft->hold);
 
 	if (type == KFDT_ENTRY && session->synchronous)
 		wait_until_dealt_with(session, lane, end, UINT64_MAX);
 	else if (type == SESSION_INSPECT)
 		wait_until_dealt_with(session, lane, end, boottime_ns() + INSPECTION_PATIENCE_NS);
+}
+
+bool send_after_fork(void)
+{
+	bool was_writing = lanes_held.depth;
+
+	lanes_held = (struct holds){ 0 };
+	return was_writing;
 }
 
 static void send_with_string(const struct caller *caller, const struct kfdt_note *note,

@@ -6,12 +6,13 @@
 
 #include <stddef.h>
 
-#include "capture/preload/self.h"
+#include "capture/preload/lock.h"
 
 /* A record in the making. */
 struct draft {
 	const struct caller *caller;
 	struct kfdt_record *record;
+	struct hold hold;
 	unsigned int lane;
 	uint64_t position; /* of its key */
 };
@@ -31,6 +32,9 @@ bool draft_start(struct draft *draft, const struct caller *caller, const struct 
 void draft_add(struct draft *draft, struct kfdt_part part, const void *from);
 void draft_add_string(struct draft *draft, const char *from, size_t most);
 void draft_send(struct draft *draft);
+
+/* For a forked child. Returns whether the thread was writing a record, which is its parent's. */
+bool send_after_fork(void);
 
 /* These three keep errno. */
 void send_note(const struct caller *caller, struct kfdt_note note, const char *text);
