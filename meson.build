@@ -10,6 +10,7 @@ project(
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
+  '-fno-strict-aliasing', # records are read both as words and as structs
   cc.get_supported_arguments(
     '-Wformat=2',
     '-Wmissing-prototypes',
@@ -31,7 +32,7 @@ subdir('kernels')
 subdir('workloads')
 
 # kfdtrace finds its companions beside itself, so they are all linked in this directory.
-executable('kfdtrace', dependencies: tracer_program)
+executable('kfdtrace', dependencies: tracer_program, override_options: 'b_lto=true')
 executable('kfdtrace-workload', dependencies: workload_program)
 executable('kfdtrace-virtual', dependencies: vgpu_launcher)
 

@@ -82,4 +82,6 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     if config.getoption("--tap"):
+        # Explaining a failed assert reads this, and only the terminal's plugin defines it.
+        config.option.verbose = 0
         config.pluginmanager.register(TapReporter())

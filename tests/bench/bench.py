@@ -19,7 +19,7 @@ CASES = {
     "threads": "the small struct, from 4 threads at once",
     "other": "an ioctl on an unrelated fd",
 }
-CALLS = 1_500_000
+CALLS = 300_000
 MIX_STEPS = 10_000
 
 
@@ -55,7 +55,8 @@ def time_a_call(build: pathlib.Path, method: Method, case: str, calls: int) -> f
     pin = ["taskset", "-c", min(os.sched_getaffinity(0))] if method.pinned else []
     result = run([*pin, HERE / "null_kfd.sh", *method.prefix, build / "tests/bench/calls", case,
                   count])
-    if method.name == "preload" and case != "other" and f"traced {count} " not in result.stderr:
+    is_on_kfd = case not in ("other", "paired")
+    if method.name == "preload" and is_on_kfd and f"traced {count} " not in result.stderr:
         raise SystemExit(f"bench: the trace lacks some of {count} calls:\n{result.stderr}")
     return float(result.stdout)
 
@@ -81,6 +82,9 @@ def report_case(build: pathlib.Path, case: str, rounds: int, calls: int) -> None
             ratio = statistics.median(added["strace"]) / statistics.median(samples)
             line += f"{ratio:4.0f} times less than strace"
         print(line.rstrip(), flush=True)
+    if case == "other":
+        paired = [time_a_call(build, methods(build)[1], "paired", calls) for _ in range(rounds)]
+        print(f"  {'preload, paired':18}{spread(paired)}beside libc's ioctl in one process")
 
 
 def bytes_a_call(build: pathlib.Path, steps: int) -> tuple[float, int]:
@@ -97,7 +101,7 @@ def bytes_a_call(build: pathlib.Path, steps: int) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=lambda name: pathlib.Path(name).resolve())
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--calls", type=int, default=CALLS, help="in each round")
     parser.add_argument("--steps", type=int, default=MIX_STEPS, help="of the mix on disk")
     parser.add_argument("--case", choices=CASES, action="append")

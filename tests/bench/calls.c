@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* `calls CASE COUNT` makes COUNT ioctls, and prints the nanoseconds that each took. */
+#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
+#include <gnu/lib-names.h>
 #include <linux/kfd_ioctl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -15,6 +17,8 @@
 #define THREADS 4
 #define GPUS 2
 #define EVENTS 3
+#define BATCH 100
+#define PAIRS 301
 
 static int kfd, pipe_ends[2];
 
@@ -76,6 +80,38 @@ static void other_fd(long count)
 		ioctl(pipe_ends[0], FIONREAD, &unread);
 }
 
+static double time_batch(__typeof__(ioctl) *function)
+{
+	uint64_t start_ns = boottime_ns();
+	int unread;
+
+	for (int i = 0; i < BATCH; i++)
+		function(pipe_ends[0], FIONREAD, &unread);
+	return (double)(boottime_ns() - start_ns) / BATCH;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+/* A few nanoseconds are lost in the noise between runs, so this alternates within one. */
+static double hook_alone(void)
+{
+	__typeof__(ioctl) *unhooked = dlvsym(dlopen(LIBC_SO, RTLD_NOW), "ioctl", "GLIBC_2.2.5");
+	static double added[PAIRS];
+
+	if (!unhooked)
+		errx(1, "%s", dlerror());
+	for (int i = 0; i < PAIRS; i++) {
+		added[i] = time_batch(ioctl);
+		added[i] -= time_batch(unhooked);
+	}
+	qsort(added, PAIRS, sizeof(*added), compare);
+	return added[PAIRS / 2];
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -91,6 +127,8 @@ int main(int argc, char **argv)
 	kfd = open("/dev/kfd", O_RDWR);
 	if (kfd < 0 || pipe(pipe_ends) < 0)
 		err(1, "/dev/kfd");
+	if (argc == 3 && strcmp(argv[1], "paired") == 0)
+		return printf("%.1f\n", hook_alone()) < 0;
 	for (size_t i = 0; argc == 3 && i < sizeof(cases) / sizeof(*cases); i++) {
 		long count = strtol(argv[2], NULL, 10);
 		uint64_t start_ns = boottime_ns();
@@ -101,5 +139,5 @@ int main(int argc, char **argv)
 		printf("%.1f\n", (double)(boottime_ns() - start_ns) / (double)count);
 		return 0;
 	}
-	errx(2, "usage: calls small|heap|threads|other COUNT");
+	errx(2, "usage: calls small|heap|threads|other|paired COUNT");
 }

@@ -5,4 +5,11 @@ executable(
   dependencies: [kfd_headers, threads],
 )
 executable('runtime_mix', 'runtime_mix.c', dependencies: rocr)
-shared_module('fprintf_shim', 'fprintf_shim.c', include_directories: tracer_headers)
+shared_module(
+  'fprintf_shim',
+  'fprintf_shim.c',
+  include_directories: tracer_headers,
+  override_options: 'b_sanitize=none',
+)
+
+pytest_files += files('test_bench.py')

@@ -24,8 +24,7 @@ WARNINGS = {"raw_ioctl_unseen": "raw system calls", "ioctl_through_syscall": "ra
             "open_through_syscall": "raw system calls", "other_files": "made no ioctl"}
 # The in-process virtual GPU cannot run these. Any character device will do for their /dev/kfd.
 NEED_A_NODE = {"seccomp_kills", "dev_is_taken_away", "through_libcs_own_handle",
-               "number_changes_hands_unseen", "raw_ioctl_unseen", "bad_path",
-               "count_runs_past_the_heap_block", "own_overflow"}
+               "number_changes_hands_unseen", "raw_ioctl_unseen", "count_runs_past_the_heap_block"}
 
 
 @dataclasses.dataclass(frozen=True)

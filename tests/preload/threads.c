@@ -169,7 +169,8 @@ static void coroutine_below_a_thread_stack(void)
 static void *outlive(void *main_thread)
 {
 	join_thread((pthread_t)main_thread);
-	use_the_device();
+	/* The driver would refuse a new open now. */
+	say_version(kfd);
 	return NULL;
 }
 

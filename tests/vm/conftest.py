@@ -10,8 +10,9 @@ import pytest
 import harness
 from guest import KERNELS, Guest
 
-# For abi_layouts, which has the kernel headers' structs.
-sys.path.append(str(pathlib.Path(__file__).resolve().parent.parent / "abi"))
+# For the kernel headers' structs, and the scenarios of what a program can observe.
+for directory in "abi", "preload":
+    sys.path.append(str(pathlib.Path(__file__).resolve().parent.parent / directory))
 
 
 @dataclasses.dataclass

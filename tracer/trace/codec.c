@@ -77,13 +77,25 @@ static void resize(struct slot *slot, size_t count)
 	slot->count = count;
 }
 
+/* A record's size is known from its tag, and so is an exit's type. */
+static uint64_t predicted_first_word(uint64_t word, bool is_exit, size_t count)
+{
+	word = (word & ~SIZE_BITS) | count * WORD;
+	return is_exit ? (word & ~TYPE_BITS) | (uint64_t)KFDT_EXIT << TYPE_SHIFT : word;
+}
+
+static struct slot *use_slot(struct references *known, size_t number, size_t count)
+{
+	known->used = MAX(known->used, number + 1);
+	known->record_bytes += count * WORD;
+	return &known->slots[number];
+}
+
 /* Returns the words that a record of @count words is coded against, to be changed into it. */
 static union words prediction(struct references *known, size_t number, bool is_exit, size_t count)
 {
-	struct slot *slot = &known->slots[number];
+	struct slot *slot = use_slot(known, number, count);
 
-	known->used = MAX(known->used, number + 1);
-	known->record_bytes += count * WORD;
 	if (is_exit) {
 		/* The entry stays in its slot, for the thread's next call of the same request. */
 		resize(&known->exit, MIN(slot->count, count));
@@ -92,11 +104,7 @@ static union words prediction(struct references *known, size_t number, bool is_e
 		slot = &known->exit;
 	}
 	resize(slot, count);
-	/* As one word, since reading a word just after writing part of it stalls the CPU. */
-	slot->data.word[0] = (slot->data.word[0] & ~SIZE_BITS) | count * WORD;
-	if (is_exit)
-		slot->data.word[0] = (slot->data.word[0] & ~TYPE_BITS) | (uint64_t)KFDT_EXIT
-										 << TYPE_SHIFT;
+	slot->data.word[0] = predicted_first_word(slot->data.word[0], is_exit, count);
 	return slot->data;
 }
 
@@ -178,35 +186,56 @@ static size_t choose_slot(struct encoder *encoder, const struct kfdt_record *rec
 	return *slot - 1U;
 }
 
+/* Does what prediction() and the decoder do between them, with no copy of an exit. */
+static uint8_t *put_differences(uint8_t *out, const struct kfdt_record *record, struct slot *slot)
+{
+	bool is_exit = record->type == KFDT_EXIT;
+	size_t count = record->size / WORD, held;
+	uint64_t *earlier;
+
+	if (!is_exit && count != slot->count)
+		resize(slot, count);
+	earlier = slot->data.word;
+	held = slot->count;
+	for (size_t first = 0; first < count; first += 8) {
+		uint8_t *mask_at = out++;
+		unsigned int mask = 0;
+
+#pragma GCC unroll 8
+		for (size_t bit = 0; bit < 8; bit++) {
+			size_t i = first + bit;
+			uint64_t word, predicted;
+
+			if (i >= count)
+				break;
+			memcpy(&word, (const char *)record + i * WORD, WORD);
+			predicted = i < held ? earlier[i] : 0;
+			if (i == 0)
+				predicted = predicted_first_word(predicted, is_exit, count);
+			if (!is_exit)
+				earlier[i] = word;
+			if (word == predicted || i == TIME_WORD)
+				continue;
+			mask |= 1U << bit;
+			out = put_varint(out, zigzag(word - predicted));
+		}
+		*mask_at = mask;
+	}
+	return out;
+}
+
 void encoder_add(struct encoder *encoder, const struct kfdt_record *record)
 {
 	struct references *known = &encoder->known;
-	size_t slot = choose_slot(encoder, record);
-	size_t count = record->size / WORD;
-	bool is_exit = record->type == KFDT_EXIT;
-	bool resized = count != known->slots[slot].count;
-	union words predicted = prediction(known, slot, is_exit, count);
+	size_t number = choose_slot(encoder, record), count = record->size / WORD;
+	struct slot *slot = use_slot(known, number, count);
 	uint8_t *out = encoder->body + sizeof(uint32_t) + encoder->body_size;
-	uint8_t *mask = out;
 
-	out = put_varint(out, slot << TAG_SLOT_SHIFT | (resized ? TAG_RESIZED : 0) |
-				      (is_exit ? TAG_EXIT : 0));
-	if (resized)
+	out = put_varint(out, number << TAG_SLOT_SHIFT | (count != slot->count ? TAG_RESIZED : 0) |
+				      (record->type == KFDT_EXIT ? TAG_EXIT : 0));
+	if (count != slot->count)
 		out = put_varint(out, count);
-	for (size_t i = 0; i < count; i++) {
-		uint64_t word;
-
-		if (i % 8 == 0) {
-			mask = out++;
-			*mask = 0;
-		}
-		memcpy(&word, (const char *)record + i * WORD, WORD);
-		if (word == predicted.word[i] || i == TIME_WORD)
-			continue;
-		*mask |= 1U << i % 8;
-		out = put_varint(out, zigzag(word - predicted.word[i]));
-		predicted.word[i] = word;
-	}
+	out = put_differences(out, record, slot);
 	encoder->body_size = out - encoder->body - sizeof(uint32_t);
 
 	/* Times are nearly random, and would break up the repeats in the rest. */

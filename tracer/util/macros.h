@@ -6,6 +6,9 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1ULL << (n))
+/* All that a hot function calls is inlined into it, but for what is cold. */
+#define HOT __attribute__((flatten))
+#define COLD __attribute__((cold, noinline))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 #endif

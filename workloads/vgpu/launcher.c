@@ -132,6 +132,8 @@ int main(int argc, char **argv)
 	find_library(library);
 	preload(library);
 	set_variable("KFDTRACE_VIRTUAL", "inproc");
+	/* AddressSanitizer refuses to start unless it is the first library. */
+	append_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 	execvp(command[0], command);
 	fail(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s: %s", command[0],
 	     strerror(errno));

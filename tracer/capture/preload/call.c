@@ -52,9 +52,9 @@ static void plan_nested(const struct call *call, const struct abi_bytes *exit,
 static bool send_call(struct call *call, bool is_exit)
 {
 	struct kfdt_part args = { .kind = KFDT_PART_ARGS, .size = call->args_size };
-	bool with_args = call->record.syscall == KFDT_IOCTL || (call->args && !is_exit);
+	bool is_ioctl = call->record.syscall == KFDT_IOCTL;
 	bool with_path = call->path && !is_exit;
-	const void *args_source = call->args;
+	const void *own_args = is_ioctl || is_exit ? NULL : call->args;
 	uint8_t exit_copy[CALL_HEAD_MAX];
 	struct nested_copies plan;
 	struct draft draft;
@@ -71,14 +71,16 @@ static bool send_call(struct call *call, bool is_exit)
 		if (head.size == wanted && call->entry.size == wanted)
 			plan_nested(call, is_exit ? &head : NULL, &plan);
 		if (head.size == call->args_size)
-			args_source = copy;
+			own_args = copy;
 	}
 
 	if (!draft_start(&draft, &call->caller, &call->record.head, sizeof(call->record),
 			 part_room(args.size) + plan.room + (with_path ? part_room(PATH_MAX) : 0)))
 		return false;
-	if (with_args)
-		draft_add(&draft, args, args_source);
+	if (own_args)
+		draft_add_own(&draft, args, own_args);
+	else if (is_ioctl)
+		draft_add(&draft, args, call->args);
 	for (unsigned int i = 0; i < plan.count; i++)
 		draft_add(&draft, plan.part[i], plan.from[i]);
 	if (with_path)

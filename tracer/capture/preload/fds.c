@@ -124,7 +124,7 @@ static uint16_t classify(int fd)
 	return MIN(minor(file.st_rdev), UINT16_MAX);
 }
 
-static __attribute__((noinline)) uint16_t classify_and_remember(int fd, enum kind if_other)
+static COLD uint16_t classify_and_remember(int fd, enum kind if_other)
 {
 	int saved_errno = errno;
 	uint16_t kind = fd >= 0 ? classify(fd) : OTHER;

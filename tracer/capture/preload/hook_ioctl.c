@@ -8,11 +8,12 @@
 #include "capture/preload/call.h"
 #include "capture/preload/real.h"
 #include "capture/preload/send.h"
+#include "util/macros.h"
 
 typedef int ioctl_function(int fd, unsigned long request, ...);
 
-static __attribute__((noinline)) int trace_ioctl(ioctl_function *forward, struct node node, int fd,
-						 unsigned long request, void *argument)
+static HOT __attribute__((noinline)) int trace_ioctl(ioctl_function *forward, struct node node,
+						     int fd, unsigned long request, void *argument)
 {
 	const struct abi_request *known = abi_ioctl(node.device, request);
 	struct call call;
@@ -31,7 +32,7 @@ static __attribute__((noinline)) int trace_ioctl(ioctl_function *forward, struct
 	return result;
 }
 
-static __attribute__((noinline)) int mark_phase(const char *name)
+static COLD int mark_phase(const char *name)
 {
 	struct caller caller = self();
 

@@ -3,6 +3,8 @@
 
 #include <signal.h>
 
+#include "util/macros.h"
+
 static bool is_on_signal_stack(void)
 {
 	stack_t stack;
@@ -10,7 +12,7 @@ static bool is_on_signal_stack(void)
 	return sigaltstack(NULL, &stack) < 0 || stack.ss_flags & SS_ONSTACK;
 }
 
-void holds_give_up_abandoned(struct holds *holds, uintptr_t frame)
+COLD void holds_give_up_abandoned(struct holds *holds, uintptr_t frame)
 {
 	for (unsigned int depth; (depth = holds->depth); holds->depth = depth - 1) {
 		_Atomic uint64_t *lock = holds->list[depth - 1].lock;

@@ -84,7 +84,7 @@ static size_t readable_length(uintptr_t start, size_t size)
 	return MIN(length, size);
 }
 
-static void extend_known_stack(uintptr_t frame)
+static COLD void extend_known_stack(uintptr_t frame)
 {
 	if (!stack.top) {
 		/* glibc keeps any other thread's descriptor at the top of its stack. */
@@ -108,7 +108,7 @@ static void extend_known_stack(uintptr_t frame)
 	}
 }
 
-static void review_removals(uint64_t done)
+static COLD void review_removals(uint64_t done)
 {
 	bool touched = false;
 
@@ -187,7 +187,8 @@ static struct claim *find_rival(const struct claim *ours, enum purpose rival)
 }
 
 /* A reader gives way to a removal of the same pages, and a removal waits for their readers. */
-static size_t probe_and_copy(const struct caller *caller, void *to, const void *from, size_t size)
+static __attribute__((noinline)) size_t probe_and_copy(const struct caller *caller, void *to,
+						       const void *from, size_t size)
 {
 	struct hold hold = hold_begin(&claims_held, caller);
 	uint64_t deadline_ns = 0;

@@ -13,6 +13,7 @@
 #include "capture/preload/peek.h"
 #include "capture/preload/real.h"
 #include "capture/preload/send.h"
+#include "util/macros.h"
 
 /* 0 at first, then the id of the thread that is attaching, and then this. */
 #define SETTLED (-1)
@@ -51,7 +52,7 @@ static void announce(struct session *shared, enum kfdt_start how, char **argv)
 }
 
 /* A handler's call would be lost, or come before the start of its process. */
-static void run_without_signals(void (*function)(void))
+static COLD void run_without_signals(void (*function)(void))
 {
 	int saved_errno = errno;
 	sigset_t all, before;
@@ -157,7 +158,7 @@ static void attach(void)
 }
 
 /* Or any other child that runs in its parent's memory. */
-static struct caller vfork_child(void)
+static COLD struct caller vfork_child(void)
 {
 	static struct process_state in_own_namespace = { .foreign = true };
 
@@ -208,7 +209,7 @@ static bool is_reported(const char *entry)
 	       strncmp(entry, VIRTUAL_GPU_VARIABLE "=", sizeof(VIRTUAL_GPU_VARIABLE)) == 0;
 }
 
-void self_be_inspected(const struct caller *caller)
+COLD void self_be_inspected(const struct caller *caller)
 {
 	send_list(caller, (struct kfdt_note){ .head.type = SESSION_INSPECT }, environ, is_reported);
 }

@@ -30,7 +30,7 @@ static THREAD_LOCAL unsigned int lanes_passed;
 static THREAD_LOCAL uint64_t last_key;
 
 /* Writes only to the standard error that the collector had, and never raises SIGPIPE. */
-static void report_collector_death(struct session *session)
+static COLD void report_collector_death(struct session *session)
 {
 	static const char text[] = "kfdtrace: the collector died; the program runs on untraced, "
 				   "and the trace ends here\n";
@@ -87,47 +87,45 @@ static bool reserve(struct draft *draft, struct session *session, size_t size, s
 	return true;
 }
 
-enum lane_search {
+enum claim_result {
 	CLAIMED,
-	ALL_BUSY,
+	BUSY,
 	FULL
 };
 
-static enum lane_search claim_any_lane(struct draft *draft, size_t size, size_t capacity)
+static enum claim_result claim_lane(struct draft *draft, unsigned int passed, size_t size,
+				    size_t capacity)
 {
 	struct session *session = draft->caller->session;
-	enum lane_search outcome = ALL_BUSY;
 
-	/* The last lane, and then always the same order, so that few lanes are ever touched. */
-	for (unsigned int tried = 0; tried <= SESSION_LANES; tried++) {
-		unsigned int passed = tried ? tried - 1 : lanes_passed;
-
-		draft->lane = (draft->caller->tid + passed) % SESSION_LANES;
-		if (!hold_try(&draft->hold, &session->lanes[draft->lane].owner))
-			continue;
-		if (reserve(draft, session, size, capacity)) {
-			lanes_passed = passed;
-			return CLAIMED;
-		}
-		unlock(&session->lanes[draft->lane].owner);
-		outcome = FULL;
-	}
-	return outcome;
+	draft->lane = (draft->caller->tid + passed) % SESSION_LANES;
+	if (!hold_try(&draft->hold, &session->lanes[draft->lane].owner))
+		return BUSY;
+	if (reserve(draft, session, size, capacity))
+		return CLAIMED;
+	unlock(&session->lanes[draft->lane].owner);
+	return FULL;
 }
 
-static bool claim_lane(struct draft *draft, size_t size, bool is_entry)
+/* Always in the same order, so that few lanes are ever touched. */
+static COLD bool claim_any_lane(struct draft *draft, size_t size, size_t capacity)
 {
 	struct session *session = draft->caller->session;
-	size_t capacity = LANE_SIZE - (is_entry ? LANE_HEADROOM : 0);
 
-	draft->hold = hold_begin(&lanes_held, draft->caller);
 	while (collector_is_listening(session)) {
 		uint32_t round = atomic_load_explicit(&session->round, memory_order_acquire);
-		enum lane_search outcome = claim_any_lane(draft, size, capacity);
+		bool some_are_full = false;
 
-		if (outcome == CLAIMED)
-			return true;
-		if (outcome == ALL_BUSY) {
+		for (unsigned int passed = 0; passed < SESSION_LANES; passed++) {
+			enum claim_result result = claim_lane(draft, passed, size, capacity);
+
+			if (result == CLAIMED) {
+				lanes_passed = passed;
+				return true;
+			}
+			some_are_full |= result == FULL;
+		}
+		if (!some_are_full) {
 			sched_yield();
 		} else if (session->drop_when_full) {
 			session->lost++;
@@ -136,6 +134,19 @@ static bool claim_lane(struct draft *draft, size_t size, bool is_entry)
 			wait_for_collector(session, round);
 		}
 	}
+	return false;
+}
+
+static bool claim_room(struct draft *draft, size_t size, bool is_entry)
+{
+	size_t capacity = LANE_SIZE - (is_entry ? LANE_HEADROOM : 0);
+
+	if (!collector_is_listening(draft->caller->session))
+		return false;
+	draft->hold = hold_begin(&lanes_held, draft->caller);
+	if (claim_lane(draft, lanes_passed, size, capacity) == CLAIMED ||
+	    claim_any_lane(draft, size, capacity))
+		return true;
 	hold_end(&draft->hold);
 	return false;
 }
@@ -145,10 +156,10 @@ bool draft_start(struct draft *draft, const struct caller *caller, const struct 
 {
 	draft->caller = caller;
 	if (!caller->session ||
-	    !claim_lane(draft, KEY_SIZE + fixed + parts, head->type == KFDT_ENTRY))
+	    !claim_room(draft, KEY_SIZE + fixed + parts, head->type == KFDT_ENTRY))
 		return false;
 
-	copy_unchecked(draft->record, head, fixed);
+	__builtin_memcpy(draft->record, head, fixed);
 	draft->record->size = fixed;
 	draft->record->flags = caller->process->foreign ? SESSION_FOREIGN : 0;
 	draft->record->pid = caller->pid;
@@ -172,6 +183,12 @@ static void finish_part(struct draft *draft, struct kfdt_part part)
 	draft->record->size += part_room(part.size);
 }
 
+void draft_add_own(struct draft *draft, struct kfdt_part part, const void *from)
+{
+	copy_unchecked(next_part(draft) + 1, from, part.size);
+	finish_part(draft, part);
+}
+
 void draft_add(struct draft *draft, struct kfdt_part part, const void *from)
 {
 	size_t copied = peek(draft->caller, next_part(draft) + 1, from, part.size);
@@ -183,7 +200,7 @@ void draft_add(struct draft *draft, struct kfdt_part part, const void *from)
 	finish_part(draft, part);
 }
 
-void draft_add_string(struct draft *draft, const char *from, size_t most)
+COLD void draft_add_string(struct draft *draft, const char *from, size_t most)
 {
 	struct kfdt_part part = { .kind = KFDT_PART_TEXT };
 	size_t length;
@@ -194,8 +211,8 @@ void draft_add_string(struct draft *draft, const char *from, size_t most)
 	finish_part(draft, part);
 }
 
-static void wait_until_dealt_with(struct session *session, const struct lane *lane, uint64_t end,
-				  uint64_t deadline_ns)
+static COLD void wait_until_dealt_with(struct session *session, const struct lane *lane,
+				       uint64_t end, uint64_t deadline_ns)
 {
 	while (collector_is_listening(session) && boottime_ns() < deadline_ns) {
 		uint32_t round = session->round;

@@ -28,7 +28,8 @@ static inline size_t part_room(size_t size)
  */
 bool draft_start(struct draft *draft, const struct caller *caller, const struct kfdt_record *head,
 		 size_t fixed, size_t parts);
-/* Each copies from memory that need not be readable. */
+void draft_add_own(struct draft *draft, struct kfdt_part part, const void *from);
+/* These two copy from memory that need not be readable. */
 void draft_add(struct draft *draft, struct kfdt_part part, const void *from);
 void draft_add_string(struct draft *draft, const char *from, size_t most);
 void draft_send(struct draft *draft);

@@ -75,10 +75,18 @@ static bool walk(const char *path, bool follow, const struct vgpu_file **file)
 	return *file;
 }
 
+static bool is_readable_string(const char *text)
+{
+	for (; is_readable(text); text += VGPU_PAGE_SIZE - (uintptr_t)text % VGPU_PAGE_SIZE)
+		if (memchr(text, '\0', VGPU_PAGE_SIZE - (uintptr_t)text % VGPU_PAGE_SIZE))
+			return true;
+	return false;
+}
+
 bool lookup(int directory_fd, const char *path, int flags, const struct vgpu_file **file)
 {
 	*file = NULL;
-	if (!is_readable(path))
+	if (!is_readable_string(path))
 		return false;
 	if (*path != '/') {
 		*file = directory_fd == AT_FDCWD ? NULL : file_of_fd(directory_fd);

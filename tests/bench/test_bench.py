@@ -1,0 +1,22 @@
+"""The size of a trace, and that the benchmark works. Nothing here depends on a timing."""
+
+import re
+import subprocess
+
+import pytest
+
+import bench
+
+
+def test_a_realistic_mix_takes_at_most_16_bytes_a_call(build, preloadable):
+    size, calls = bench.bytes_a_call(build, 2000)
+    assert calls > 5000 and size <= 16
+
+
+def test_every_case_is_measured_by_every_method(build, source, preloadable):
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
+        pytest.skip("needs user and mount namespaces")
+    report = subprocess.check_output([source / "tests/bench/bench.py", build, "--rounds=2",
+                                      "--calls=2400", "--steps=10"], text=True)
+    methods = re.findall(r"^  ([a-z ]+?) (?:takes|adds) +-?\d+  \(", report, re.M)
+    assert methods == ["untraced", "preload", "fprintf shim", "strace"] * 4
