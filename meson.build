@@ -35,6 +35,7 @@ subdir('workloads')
 executable('kfdtrace', dependencies: tracer_program, override_options: 'b_lto=true')
 executable('kfdtrace-workload', dependencies: workload_program)
 executable('kfdtrace-virtual', dependencies: vgpu_launcher)
+executable('kfdtrace-vgpud', dependencies: vgpu_fuse)
 
 # A stray export from a preloaded library would replace one of the program's own functions.
 shared_library(

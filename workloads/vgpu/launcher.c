@@ -1,46 +1,31 @@
 /* SPDX-License-Identifier: MIT */
-/* kfdtrace-virtual: becomes COMMAND, with the virtual GPU preloaded. */
+/* kfdtrace-virtual: becomes COMMAND, with the virtual GPU preloaded or mounted. */
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "command.h"
+
 #define LIBRARY "libkfdtrace-vgpu.so"
+#define SERVER "kfdtrace-vgpud"
+#define COMPANION_PATH_MAX (PATH_MAX + NAME_MAX)
 #define PRELOAD_SEPARATORS ": "
 
-enum status {
-	OWN_FAILURE = 125,
-	CANNOT_EXECUTE = 126,
-	NOT_FOUND = 127,
-};
-
 static const char usage[] =
-	"Usage: kfdtrace virtual [--transport inproc] -- COMMAND...\n"
+	"Usage: kfdtrace virtual [--transport inproc|fuse] -- COMMAND...\n"
 	"\n"
 	"Runs COMMAND on the virtual GPU, untraced, and gives its exit status.\n"
 	"\n"
 	"  --transport inproc  answer the driver's calls inside the process (the default)\n"
+	"  --transport fuse    answer real system calls, which strace and eBPF can see\n"
 	"  -h, --help          show this help\n";
 
-__attribute__((noreturn, format(printf, 2, 3))) static void fail(enum status status,
-								 const char *format, ...)
-{
-	va_list arguments;
-
-	(void)fputs("kfdtrace: ", stderr);
-	va_start(arguments, format);
-	(void)vfprintf(stderr, format, arguments);
-	va_end(arguments);
-	(void)fputc('\n', stderr);
-	exit(status);
-}
-
-static char **parse_options(int argc, char **argv)
+static char **parse_options(int argc, char **argv, bool *is_fuse)
 {
 	static const struct option options[] = {
 		{ "transport", required_argument, NULL, 't' },
@@ -57,22 +42,27 @@ static char **parse_options(int argc, char **argv)
 			fail(OWN_FAILURE, "unknown option -%c", optopt);
 		if (option != 't')
 			fail(OWN_FAILURE, "unknown option %s", argv[optind - 1]);
-		if (strcmp(optarg, "inproc") != 0)
-			fail(OWN_FAILURE, "unknown transport '%s': there is only inproc", optarg);
+		*is_fuse = !strcmp(optarg, "fuse");
+		if (!*is_fuse && strcmp(optarg, "inproc") != 0)
+			fail(OWN_FAILURE, "unknown transport '%s': use inproc or fuse", optarg);
 	}
 	if (optind >= argc)
 		fail(OWN_FAILURE, "no command to run on the virtual GPU");
 	return argv + optind;
 }
 
-/* The loader would only warn of a library that it cannot load, and run COMMAND without it. */
-static void find_library(char path[PATH_MAX + sizeof(LIBRARY)])
+static void find_companion(char path[COMPANION_PATH_MAX], const char *name)
 {
 	if (!realpath("/proc/self/exe", path))
 		fail(OWN_FAILURE, "cannot resolve /proc/self/exe: %s", strerror(errno));
-	memcpy(strrchr(path, '/') + 1, LIBRARY, sizeof(LIBRARY));
-	if (access(path, R_OK))
-		fail(OWN_FAILURE, "cannot read %s: %s", path, strerror(errno));
+	memcpy(strrchr(path, '/') + 1, name, strlen(name) + 1);
+}
+
+/* The loader would only warn of a library that it cannot load, and run COMMAND without it. */
+static void find_library(char path[COMPANION_PATH_MAX])
+{
+	find_companion(path, LIBRARY);
+	must(access(path, R_OK), "read %s", path);
 	if (strchr(path, ':'))
 		fail(OWN_FAILURE, "cannot preload %s: its path has a colon", path);
 }
@@ -87,12 +77,6 @@ static bool is_listed(const char *list, const char *library)
 		list += length;
 	}
 	return false;
-}
-
-static void set_variable(const char *name, const char *value)
-{
-	if (setenv(name, value, 1))
-		fail(OWN_FAILURE, "cannot set %s: %s", name, strerror(errno));
 }
 
 static void append_to_list(const char *variable, const char *item)
@@ -124,17 +108,28 @@ static void preload(char *library)
 	append_to_list("LD_PRELOAD", library);
 }
 
+/* It is a program of its own so that the default transport does not need libfuse. */
+static void become_server(char **command)
+{
+	char server[COMPANION_PATH_MAX];
+	char **arguments = command - 1;
+
+	find_companion(server, SERVER);
+	arguments[0] = server;
+	must(execv(server, arguments), "run %s", server);
+}
+
 int main(int argc, char **argv)
 {
-	char **command = parse_options(argc, argv);
-	char library[PATH_MAX + sizeof(LIBRARY)];
+	bool is_fuse = false;
+	char **command = parse_options(argc, argv, &is_fuse);
+	char library[COMPANION_PATH_MAX];
 
+	if (is_fuse)
+		become_server(command);
 	find_library(library);
 	preload(library);
-	set_variable("KFDTRACE_VIRTUAL", "inproc");
 	/* AddressSanitizer refuses to start unless it is the first library. */
 	append_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
-	execvp(command[0], command);
-	fail(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s: %s", command[0],
-	     strerror(errno));
+	become_command(command, "inproc");
 }

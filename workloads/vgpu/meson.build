@@ -9,10 +9,13 @@ subdir('driver')
 subdir('packets')
 
 vgpu_core = declare_dependency(
-  sources: [vgpu_driver_sources, vgpu_packets_sources],
+  sources: [vgpu_driver_sources, vgpu_packets_sources, files('common.c')],
   dependencies: [kfd_headers, threads, vgpu_isa],
 )
 
-subdir('inproc')
+vgpu_command_sources = files('command.c')
 
-vgpu_launcher = declare_dependency(sources: files('launcher.c'))
+subdir('inproc')
+subdir('fuse')
+
+vgpu_launcher = declare_dependency(sources: vgpu_command_sources + files('launcher.c'))

@@ -125,7 +125,8 @@ static int add_signal_event(struct vgpu_process *process, struct event *event,
 			    struct kfd_ioctl_create_event_args *args)
 {
 	if (!process->event_page) {
-		struct store *page = transport_create_store(process->transport, EVENT_PAGE_SIZE);
+		struct store *page =
+			transport_create_store(process->transport, VGPU_KFD, EVENT_PAGE_SIZE);
 
 		if (!page)
 			return -ENOMEM;

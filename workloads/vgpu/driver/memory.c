@@ -56,7 +56,8 @@ static int attach_memory(struct vgpu_process *process, struct buffer *buffer, ui
 		buffer->store = buffer->device->mmio;
 		break;
 	default:
-		buffer->store = transport_create_store(process->transport, buffer->size);
+		buffer->store =
+			transport_create_store(process->transport, VGPU_RENDER_NODE, buffer->size);
 		if (!buffer->store)
 			return -ENOMEM;
 	}

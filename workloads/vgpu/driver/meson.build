@@ -4,9 +4,11 @@ vgpu_driver_sources = files(
   'hardware.c',
   'kfd.c',
   'memory.c',
-  'mmap.c',
   'process.c',
   'queues.c',
   'tables.c',
   'topology.c',
 )
+
+# For a transport that sees the process's calls to mmap().
+vgpu_mmap_sources = files('mmap.c')

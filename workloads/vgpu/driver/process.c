@@ -29,8 +29,8 @@ struct vgpu_process *vgpu_process_create(struct transport *transport)
 		struct device *device = &process->devices[i];
 
 		device->gpu = &gpus[i];
-		device->doorbells = transport_create_store(transport, DOORBELL_PAGE_SIZE);
-		device->mmio = transport_create_store(transport, VGPU_PAGE_SIZE);
+		device->doorbells = transport_create_store(transport, VGPU_KFD, DOORBELL_PAGE_SIZE);
+		device->mmio = transport_create_store(transport, VGPU_KFD, VGPU_PAGE_SIZE);
 		if (!device->doorbells || !device->mmio)
 			return NULL;
 	}

@@ -12,8 +12,9 @@
 void *transport_alloc(struct transport *transport, size_t size);
 void transport_free(struct transport *transport, void *object);
 
-/* A store is zeroed memory that the device owns and that the process may map. */
-struct store *transport_create_store(struct transport *transport, uint64_t size);
+/* A store is zeroed memory that the device owns, and that the process may map through @file. */
+struct store *transport_create_store(struct transport *transport, enum vgpu_file_kind file,
+				     uint64_t size);
 void transport_destroy_store(struct transport *transport, struct store *store);
 
 /* The offset to give the process for @store, where the real driver would give @offset. */

@@ -28,7 +28,7 @@ static char log_path[PATH_MAX];
 /* Read early, since the program may change its environment. */
 __attribute__((constructor)) static void find_log(void)
 {
-	const char *path = getenv("KFDTRACE_VIRTUAL_LOG");
+	const char *path = getenv(LOG_VARIABLE);
 
 	if (path)
 		(void)snprintf(log_path, sizeof(log_path), "%s", path);
@@ -36,15 +36,14 @@ __attribute__((constructor)) static void find_log(void)
 
 static void log_ioctl(const struct vgpu_file *file, uint32_t request)
 {
-	char line[64];
+	char line[LOG_LINE_MAX];
 
 	if (!*log_path)
 		find_log();
 	if (!*log_path)
 		return;
 
-	int length = snprintf(line, sizeof(line), "%d %d %s 0x%x\n", getpid(), gettid(),
-			      file->kind == VGPU_KFD ? "kfd" : "drm", request);
+	int length = format_log_line(line, getpid(), gettid(), file, request);
 	long fd = sys(openat, AT_FDCWD, (long)log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
 		      0666);
 	long written = fd < 0 ? fd : sys(write, fd, (long)line, length);

@@ -9,11 +9,6 @@
 #define MARK (S_IFREG | S_ISVTX)
 #define SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
 
-bool is_device(const struct vgpu_file *file)
-{
-	return file && (file->kind == VGPU_KFD || file->kind == VGPU_RENDER_NODE);
-}
-
 static int check_open(const struct vgpu_file *file, int flags)
 {
 	if (flags & O_CREAT && flags & O_EXCL)

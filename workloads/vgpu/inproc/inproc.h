@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "../driver/transport.h"
+#include "../common.h"
 #include "libc.h"
 
 #define HEAP_SIZE_CLASSES 11
@@ -50,7 +50,6 @@ void describe(const struct vgpu_file *file, struct stat *status);
 int open_file(const struct vgpu_file *file, int flags);
 const struct vgpu_file *file_of_fd(int fd);
 const struct vgpu_file *file_of_status(int fd, const struct stat *status);
-bool is_device(const struct vgpu_file *file);
 bool is_inherited(int fd);
 
 /* calls.c: these stand for the system calls on a device, and return a negative errno. */

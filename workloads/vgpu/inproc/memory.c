@@ -25,10 +25,12 @@ void *map_pages(size_t size)
 	return map_anonymous(size, MAP_PRIVATE);
 }
 
-struct store *transport_create_store(struct transport *transport, uint64_t size)
+struct store *transport_create_store(struct transport *transport, enum vgpu_file_kind file,
+				     uint64_t size)
 {
 	struct store *store = transport_alloc(transport, sizeof(*store));
 
+	(void)file;
 	if (!store)
 		return NULL;
 	store->size = size;

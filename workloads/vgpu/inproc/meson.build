@@ -1,5 +1,5 @@
 vgpu_inproc = declare_dependency(
-  sources: files(
+  sources: vgpu_mmap_sources + files(
     'calls.c',
     'descriptors.c',
     'device_hooks.c',

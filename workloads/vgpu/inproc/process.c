@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The process that the library is loaded into: its state, its threads, its rights, its stderr. */
-#include <linux/capability.h>
+/* The process that the library is loaded into: its state, its rights, its stderr. */
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "capture/preload/inherit.h"
 #include "inproc.h"
@@ -48,46 +45,16 @@ struct vgpu_process *current_process(bool create)
 	return transport->process;
 }
 
-int transport_start_thread(void *(*run)(void *), void *argument)
-{
-	pthread_attr_t attributes;
-	pthread_t thread;
-	sigset_t all; /* but libc's own, which setuid() needs every thread to take */
-
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-
-	int error = pthread_attr_setsigmask_np(&attributes, &all);
-
-	if (!error)
-		error = pthread_create(&thread, &attributes, run, argument);
-	pthread_attr_destroy(&attributes);
-	return -error;
-}
-
 bool transport_may_checkpoint(struct vgpu_call *call)
 {
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	struct capabilities capabilities = { .header.version = _LINUX_CAPABILITY_VERSION_3 };
 
 	(void)call;
-	sys(capget, (long)&header, (long)sets);
-	return sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN) ||
-	       sets[CAP_TO_INDEX(CAP_CHECKPOINT_RESTORE)].effective &
-		       CAP_TO_MASK(CAP_CHECKPOINT_RESTORE);
+	sys(capget, (long)&capabilities.header, (long)capabilities.sets);
+	return allow_checkpoints(&capabilities);
 }
 
-void transport_report(const char *format, ...)
+void write_to_stderr(const char *line, size_t length)
 {
-	char line[512] = "kfdtrace: virtual GPU: ";
-	size_t length = strlen(line);
-	va_list arguments;
-
-	va_start(arguments, format);
-	(void)vsnprintf(line + length, sizeof(line) - length, format, arguments);
-	va_end(arguments);
-	length = strlen(line);
-	line[length] = '\n';
-	sys(write, STDERR_FILENO, (long)line, length + 1);
+	sys(write, STDERR_FILENO, (long)line, length);
 }

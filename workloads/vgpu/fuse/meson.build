@@ -1,0 +1,13 @@
+vgpu_fuse = declare_dependency(
+  sources: vgpu_command_sources + files(
+    'client.c',
+    'fds.c',
+    'main.c',
+    'mounts.c',
+    'relay.c',
+    'server.c',
+    'stores.c',
+    'worker.c',
+  ),
+  dependencies: [vgpu_core, dependency('fuse3', version: '>= 3.11')],
+)

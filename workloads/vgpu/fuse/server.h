@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef VGPU_FUSE_SERVER_H
+#define VGPU_FUSE_SERVER_H
+
+#include <sys/types.h>
+
+/* Serves the devices until nothing has them mounted, open or mapped. @log may be -1. */
+void serve(int connection, dev_t device, int log);
+
+#endif
