@@ -233,7 +233,10 @@ TEST(no_completion_is_lost)
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
 	setitimer(ITIMER_REAL, &storm, NULL);
 	for (int i = 1; i <= 1000; i++) {
-		hsa_signal_add_screlease(packet.completion_signal, 1);
+		if (!over_fuse())
+			hsa_signal_add_screlease(packet.completion_signal, 1);
+		else if (i % 50 == 1)
+			hsa_signal_add_screlease(packet.completion_signal, 50);
 		submit(queue, HSA_PACKET_TYPE_BARRIER_AND, &packet);
 		if (i % 50 == 0)
 			await_zero(packet.completion_signal);

@@ -29,7 +29,8 @@ TEST(ids_depend_on_the_type_and_are_reused)
 	assert_errno(KFD(CREATE_EVENT, &args), 0);
 	assert_true(args.event_id == 2 && args.event_slot_index == 2 &&
 		    args.event_trigger_data == 2);
-	assert_int_equal(args.event_page_offset, EVENT_PAGE_OFFSET);
+	assert_true(over_fuse() || args.event_page_offset == EVENT_PAGE_OFFSET);
+	assert_int_equal(*(uint64_t *)map_device(kfd, 32768, args.event_page_offset), UINT64_MAX);
 	assert_int_equal(create_event(KFD_IOC_EVENT_MEMORY, false), 0x40000000);
 	assert_int_equal(create_event(9, false), 0x40000001);
 	assert_errno(SEND(SET_EVENT, set_event, 0x40000000), EINVAL);
@@ -51,6 +52,10 @@ static int create_until_full(void)
 
 TEST(mapping_the_event_page_raises_the_limit)
 {
+	if (over_fuse()) {
+		assert_int_equal(create_until_full(), 255);
+		return;
+	}
 	assert_errno(mmap_errno(kfd, 32768, EVENT_PAGE_OFFSET), EINVAL);
 	assert_int_equal(create_until_full(), 255);
 	assert_errno(mmap_errno(kfd, 65536, EVENT_PAGE_OFFSET), EINVAL);

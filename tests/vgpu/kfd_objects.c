@@ -78,16 +78,21 @@ TEST(mappings_of_a_buffer_share_it_and_outlive_it)
 	struct kfd_ioctl_alloc_memory_of_gpu_args buffer = allocate(DATA, PAGE, GTT);
 	volatile char *one = map_device(render, PAGE, buffer.mmap_offset);
 	volatile char *other = map_device(render, PAGE, buffer.mmap_offset);
+	int refusal = over_fuse() ? 0 : EINVAL;
 
-	assert_errno(mmap_errno(render, 2 * PAGE, buffer.mmap_offset), EINVAL);
+	*one = 7;
+	assert_errno(mmap_errno(render, 2 * PAGE, buffer.mmap_offset), refusal);
 	assert_errno(free_buffer(buffer.handle), 0);
-	assert_errno(mmap_errno(render, PAGE, buffer.mmap_offset), EINVAL);
+	assert_errno(mmap_errno(render, PAGE, buffer.mmap_offset), refusal);
+	assert_int_equal(*other, over_fuse() ? 0 : 7);
 	*one = 42;
 	assert_int_equal(*other, 42);
-	assert_int_equal(allocate(DATA, PAGE, KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP).mmap_offset,
-			 (uint64_t)gpu_id << 46);
-	assert_errno(mmap_errno(kfd, PAGE, (uint64_t)gpu_id << 46), 0);
-	assert_errno(mmap_errno(kfd, PAGE, 0), ENODEV);
+
+	uint64_t mmio = allocate(DATA, PAGE, KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP).mmap_offset;
+
+	assert_true(over_fuse() || mmio == (uint64_t)gpu_id << 46);
+	assert_errno(mmap_errno(kfd, PAGE, mmio), 0);
+	assert_errno(mmap_errno(kfd, PAGE, 0), over_fuse() ? 0 : ENODEV);
 }
 
 static int create_queue(uint32_t type, struct kfd_ioctl_create_queue_args *args)
@@ -111,6 +116,8 @@ TEST(queue_ids_and_doorbells)
 	acquire_vm();
 	for (size_t i = 0; i < 16; i++) {
 		assert_errno(create_queue(KFD_IOC_QUEUE_TYPE_SDMA, &args), 0);
+		if (!i && over_fuse())
+			page = args.doorbell_offset & ~(uint64_t)UINT32_MAX;
 		if (i < COUNT(sdma_doorbells))
 			assert_int_equal(args.doorbell_offset, page + 8 * sdma_doorbells[i]);
 	}

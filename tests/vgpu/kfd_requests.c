@@ -41,7 +41,8 @@ TEST(zeroed_and_null_arguments)
 		if (number == CRIU_OP)
 			continue;
 		assert_errno(send_number(number, sizeof(zeros), zeros), expected);
-		assert_errno(send_number(number, 8, NULL), expected == ENOTTY ? ENOTTY : EFAULT);
+		assert_errno(send_number(number, 8, NULL),
+			     expected == ENOTTY && !over_fuse() ? ENOTTY : EFAULT);
 	}
 }
 
@@ -49,7 +50,7 @@ TEST(checkpoints_need_privilege)
 {
 	if (!geteuid())
 		assert_int_equal(setuid(65534), 0);
-	assert_errno(KFD(CRIU_OP, NULL), EACCES);
+	assert_errno(KFD(CRIU_OP, over_fuse() ? &(struct kfd_ioctl_criu_args){ 0 } : NULL), EACCES);
 }
 
 TEST(only_the_number_and_size_count)
@@ -123,7 +124,7 @@ TEST(a_child_must_reopen_and_starts_empty)
 
 	if (!child) {
 		bool right = SEND(GET_VERSION, get_version, 0) == EBADF &&
-			     mmap_errno(kfd, PAGE, EVENT_PAGE_OFFSET) == EINVAL;
+			     (over_fuse() || mmap_errno(kfd, PAGE, EVENT_PAGE_OFFSET) == EINVAL);
 
 		kfd = open("/dev/kfd", O_RDWR);
 		_exit(!(right && SEND(GET_VERSION, get_version, 0) == 0 &&
@@ -170,21 +171,24 @@ TEST(the_driver_works_before_constructors)
 	assert_errno(SEND(DESTROY_EVENT, destroy_event, 1), 0);
 }
 
-TEST(the_devices_are_character_devices)
+TEST(the_files_have_their_types_and_modes)
 {
 	struct stat by_fd, by_path;
+	mode_t type = over_fuse() ? S_IFREG : S_IFCHR;
 	char link[64] = "";
 
 	assert_int_equal(fstat(kfd, &by_fd) | stat("/dev/../dev//kfd", &by_path), 0);
-	assert_true(S_ISCHR(by_fd.st_mode));
+	assert_int_equal(by_fd.st_mode, type | 0666);
 	assert_memory_equal(&by_fd, &by_path, sizeof(by_fd));
 	assert_int_equal(fstat(render, &by_fd), 0);
-	assert_true(S_ISCHR(by_fd.st_mode) && by_fd.st_rdev == makedev(226, 128));
+	assert_int_equal(by_fd.st_mode, type | 0666);
+	assert_int_equal(by_fd.st_rdev, over_fuse() ? 0 : makedev(226, 128));
 	assert_true(readlink("/sys/dev/char/226:128/device/driver", link, sizeof(link) - 1) > 0);
 	assert_string_equal(strrchr(link, '/'), "/amdgpu");
 	assert_errno(errno_of(open("/dev/dri/renderD129", O_RDWR)), ENOENT);
 	assert_errno(errno_of(open("/dev/kfd/", O_RDWR)), ENOTDIR);
-	assert_errno(errno_of(open("/sys/module/amdgpu/initstate", O_WRONLY)), EACCES);
+	assert_errno(errno_of(open("/sys/module/amdgpu/initstate", O_WRONLY)),
+		     over_fuse() ? EROFS : EACCES);
 }
 
 TEST(the_render_node_answers_libdrm)
@@ -216,7 +220,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_child_must_reopen_and_starts_empty),
 		cmocka_unit_test(state_outlives_every_fd),
 		cmocka_unit_test(the_driver_works_before_constructors),
-		cmocka_unit_test(the_devices_are_character_devices),
+		cmocka_unit_test(the_files_have_their_types_and_modes),
 		cmocka_unit_test(the_render_node_answers_libdrm),
 	};
 

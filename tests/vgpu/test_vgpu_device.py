@@ -6,6 +6,8 @@ import signal
 
 import pytest
 
+pytestmark = pytest.mark.parametrize("transport", ["inproc", "fuse"], indirect=True)
+
 
 @pytest.mark.parametrize("program", ["kfd_requests", "kfd_events", "kfd_objects"])
 def test_driver(virtual, build, program):
@@ -63,19 +65,30 @@ def test_rocminfo_lists_the_gpu(virtual):
     assert re.search(r"Name: +gfx906 .*?Marketing Name: +AMD Radeon VII", result.stdout, re.S)
 
 
-def test_ordinary_tools_can_read_the_topology(virtual):
+def test_ordinary_tools_can_read_the_topology(virtual, transport):
     nodes = "/sys/class/kfd/kfd/topology/nodes"
-    result = virtual("sh", "-c", f"ls -l /dev/kfd; find {nodes} -name name; cat {nodes}/*/name")
+    script = f"ls -l /dev/kfd; find {nodes} -name name | sort; cat {nodes}/*/name"
+    result = virtual("sh", "-c", script)
     assert result.stderr == ""
     listing, *rest = result.stdout.splitlines()
-    assert listing.startswith("crw-rw-rw-")
+    assert listing.startswith("-rw-rw-rw-" if transport == "fuse" else "crw-rw-rw-")
     assert rest == [f"{nodes}/0/name", f"{nodes}/1/name", "", "vega20"]
 
 
-def test_the_log_has_a_line_for_each_call_and_none_for_a_restart(virtual, build, tmp_path):
+def test_the_log_has_a_line_for_each_call(virtual, transport, build, tmp_path):
     log = tmp_path / "log"
     result = virtual("sh", "-c", 'echo $$; exec "$@"', "sh", build / "tests/vgpu/kfd_events",
                      "a_wait_restarts_and_a_handler_may_call_the_driver", KFDTRACE_VIRTUAL_LOG=log)
     pid = result.stdout.split()[0]
-    create_wait_set = ["0xc0204b08", "0xc0184b0c", "0x40084b0a"]
-    assert log.read_text().splitlines() == [f"{pid} {pid} kfd {r}" for r in create_wait_set]
+    create, wait, set_event = (f"{pid} {pid} kfd {request}\n"
+                               for request in ["0xc0204b08", "0xc0184b0c", "0x40084b0a"])
+    # The kernel restarts a wait with a new system call.
+    expected = f"{create}({wait})+{set_event}({wait})?" if transport == "fuse" else \
+        create + wait + set_event
+    assert re.fullmatch(expected, log.read_text())
+
+
+def test_several_processes_each_have_a_gpu(virtual, build):
+    script = 'for i in 1 2 3 4; do "$0" vector-add & done; wait'
+    result = virtual("sh", "-c", script, build / "kfdtrace-workload")
+    assert (result.stdout.count("PASS"), result.stderr) == (4, "")

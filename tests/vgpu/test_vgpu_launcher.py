@@ -11,18 +11,24 @@ import pytest
 
 LIBRARY = "libkfdtrace-vgpu.so"
 
+on_both = pytest.mark.parametrize("transport", ["inproc", "fuse"], indirect=True)
 
-def test_the_command_takes_the_launchers_place(virtual):
+
+@on_both
+def test_the_command_takes_the_launchers_place(virtual, transport):
     result = virtual("sh", "-c", "echo $PPID $KFDTRACE_VIRTUAL; exit 7")
-    assert (result.returncode, result.stdout, result.stderr) == (7, f"{os.getpid()} inproc\n", "")
+    assert (result.returncode, result.stderr) == (7, "")
+    assert result.stdout == f"{os.getpid()} {transport}\n"
 
 
+@on_both
 def test_the_command_starts_as_it_would_without_the_launcher(virtual):
     def disturb():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        os.umask(0o077)
 
-    for command in ["ls", "/proc/self/fd"], ["grep", "^Sig[BIC]", "/proc/self/status"]:
+    for command in ["ls", "/proc/self/fd"], ["grep", "^Sig[BIC]\\|^Umask", "/proc/self/status"]:
         plain = subprocess.check_output(command, text=True, preexec_fn=disturb)
         assert virtual(*command, preexec_fn=disturb).stdout == plain
 
@@ -42,9 +48,11 @@ def test_failures(build, arguments, status, message):
     assert result.stderr.startswith("kfdtrace: ") and message in result.stderr
 
 
-def test_a_missing_library_is_named(virtual, build, tmp_path):
+@on_both
+def test_a_missing_companion_is_named(virtual, transport, build, tmp_path):
+    name = "kfdtrace-vgpud" if transport == "fuse" else LIBRARY
     result = virtual("true", launcher=shutil.copy(build / "kfdtrace-virtual", tmp_path))
-    assert result.returncode == 125 and str(tmp_path / LIBRARY) in result.stderr
+    assert result.returncode == 125 and str(tmp_path / name) in result.stderr
 
 
 def test_the_library_is_preloaded_last_and_once(virtual, build):
@@ -53,6 +61,7 @@ def test_the_library_is_preloaded_last_and_once(virtual, build):
     assert result.stdout == f"{others}:{build / LIBRARY}\n"
 
 
+@on_both
 def test_a_process_that_outlives_the_command_keeps_the_gpu(virtual):
     script = "(while [ $(cut -d' ' -f3 /proc/$$/stat || echo Z) != Z ]; do :; done; rocminfo) &"
     assert "gfx906" in virtual("sh", "-c", script).stdout

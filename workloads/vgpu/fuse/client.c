@@ -134,9 +134,10 @@ bool transport_may_checkpoint(struct vgpu_call *call)
 	return allow_checkpoints(&capabilities);
 }
 
+/* A queue that outlives its process by a moment faults, which is not worth a word. */
 void write_to_stderr(const char *line, size_t length)
 {
-	int borrowed = borrow_fd(STDERR_FILENO);
+	int borrowed = client_is_gone() ? -1 : borrow_fd(STDERR_FILENO);
 
 	if (borrowed < 0)
 		return;

@@ -28,7 +28,10 @@
 #define MODULES "/proc/modules"
 #define MAX_COVERS 16
 
-static dev_t covers[MAX_COVERS];
+static struct cover {
+	char path[PATH_MAX];
+	dev_t device;
+} covers[MAX_COVERS];
 static size_t cover_count;
 
 static void write_file(const char *path, mode_t mode, const char *text)
@@ -116,7 +119,7 @@ static void copy_entry(int host, const char *directory, const struct dirent *ent
 static bool is_cover(dev_t device)
 {
 	for (size_t i = 0; i < cover_count; i++)
-		if (covers[i] == device)
+		if (covers[i].device == device)
 			return true;
 	return false;
 }
@@ -131,7 +134,8 @@ static void cover(const char *directory)
 	must(mount("kfdtrace", directory, "tmpfs", MS_NOSUID, "mode=755"), "mount %s", directory);
 	must(stat(directory, &status), "examine %s", directory);
 	assert(cover_count < MAX_COVERS);
-	covers[cover_count++] = status.st_dev;
+	(void)snprintf(covers[cover_count].path, PATH_MAX, "%s", directory);
+	covers[cover_count++].device = status.st_dev;
 	for (const struct dirent *entry; (entry = readdir(host));)
 		copy_entry(dirfd(host), directory, entry);
 	closedir(host);
@@ -210,6 +214,15 @@ static void show_file(const struct vgpu_file *file)
 	}
 }
 
+/* Not even root can write to the driver's files in sysfs. */
+static void seal(const struct cover *cover)
+{
+	if (!strncmp(cover->path, "/sys/", strlen("/sys/")))
+		must(mount(NULL, cover->path, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID,
+			   NULL),
+		     "make %s read-only", cover->path);
+}
+
 void show_files(void)
 {
 	mode_t mask = umask(0);
@@ -219,6 +232,8 @@ void show_files(void)
 			provide_lsmod(vgpu_files[i].text);
 		else
 			show_file(&vgpu_files[i]);
+	for (size_t i = 0; i < cover_count; i++)
+		seal(&covers[i]);
 	must(umount(STAGE), "unmount %s", STAGE);
 	rmdir(STAGE);
 	umask(mask);

@@ -111,7 +111,8 @@ static bool take_order(void)
 {
 	struct order order;
 
-	if (recv(server, &order, sizeof(order), 0) != sizeof(order) || client_is_gone())
+	if (recv(server, &order, sizeof(order), 0) != sizeof(order) ||
+	    (process && client_is_gone()))
 		return false;
 	if (order.is_interrupt)
 		interrupt(order.id);
