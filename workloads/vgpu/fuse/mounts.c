@@ -126,7 +126,8 @@ static bool is_cover(dev_t device)
 
 static void cover(const char *directory)
 {
-	DIR *host = opendir(directory);
+	int fd = must(open(directory, O_RDONLY | O_DIRECTORY), "open %s", directory);
+	DIR *host = fdopendir(fd);
 	struct stat status;
 
 	if (!host)
@@ -137,7 +138,7 @@ static void cover(const char *directory)
 	(void)snprintf(covers[cover_count].path, PATH_MAX, "%s", directory);
 	covers[cover_count++].device = status.st_dev;
 	for (const struct dirent *entry; (entry = readdir(host));)
-		copy_entry(dirfd(host), directory, entry);
+		copy_entry(fd, directory, entry);
 	closedir(host);
 }
 

@@ -90,17 +90,21 @@ static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info 
 static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
 		    struct fuse_file_info *open)
 {
-	struct fuse_bufvec data = FUSE_BUFVEC_INIT(size);
-
 	(void)open;
-	data.buf[0].flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK;
-	data.buf[0].fd = backing[inode];
-	data.buf[0].pos = offset;
 	/* No store is at the start, so this is read(), which the real devices refuse too. */
-	if (!offset)
+	if (!offset) {
 		fuse_reply_err(request, EINVAL);
+		return;
+	}
+
+	char *data = malloc(size);
+	ssize_t length = data ? pread(backing[inode], data, size, offset) : -1;
+
+	if (length < 0)
+		fuse_reply_err(request, errno);
 	else
-		fuse_reply_data(request, &data, FUSE_BUF_NO_SPLICE);
+		fuse_reply_buf(request, data, length);
+	free(data);
 }
 
 static void on_write(fuse_req_t request, fuse_ino_t inode, const char *data, size_t size,
