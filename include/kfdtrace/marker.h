@@ -30,8 +30,14 @@ static inline void kfdtrace_phase(const char *name)
 {
 	int saved_errno = errno;
 
-	if (getenv(KFDTRACE_MARKER_VARIABLE))
+	if (name && getenv(KFDTRACE_MARKER_VARIABLE)) {
+		const volatile char *next = name;
+
+		/* eBPF cannot read a page that the program has not yet touched. */
+		while (*next)
+			next++;
 		(void)ioctl(KFDTRACE_MARKER_FD, KFDTRACE_MARKER_REQUEST, name);
+	}
 	errno = saved_errno;
 }
 

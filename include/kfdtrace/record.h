@@ -34,6 +34,8 @@ enum kfdt_flag {
 	KFDT_NO_THREAD = 1 << 1,
 	KFDT_NO_ERRNO = 1 << 2,
 	KFDT_EARLIER = 1 << 3, /* older than the trace, and kept for the object that it made */
+	KFDT_FOUND =
+		1 << 4, /* an entry that was already in flight; its time is when it was found */
 };
 
 enum kfdt_end {
@@ -41,9 +43,13 @@ enum kfdt_end {
 	KFDT_END_DETACHED = 1, /* programs were still running */
 };
 
+/* In the detail of a KFDT_PROCESS_EXIT. */
+#define KFDT_EXIT_USED_DEVICE 1
+
 enum kfdt_start {
 	KFDT_START_FORK = 0,
 	KFDT_START_EXEC = 1,
+	KFDT_START_FOUND = 2, /* it was already running */
 };
 
 struct kfdt_record {

@@ -99,7 +99,7 @@ int main(void)
 	add_requests(requests, KFDT_KFD, ABI_KFD_TYPE);
 	add_requests(requests, KFDT_DRM, ABI_DRM_TYPE);
 	json_object_object_add(tables, "requests", requests);
-	set_number(tables, "CALL_HEAD_MAX", CALL_HEAD_MAX);
+	set_number(tables, "ABI_HEAD_MAX", ABI_HEAD_MAX);
 	puts(json_serialise(tables));
 	json_object_put(tables);
 	return 0;

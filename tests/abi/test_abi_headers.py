@@ -158,4 +158,4 @@ def test_the_hooks_copy_enough_of_a_struct_to_follow_its_pointers(dump, tables):
         for it in request["nested"]:
             end = max(it["pointer_at"] + 8, it["length_at"] + it["length_size"],
                       it["stride_at"] + 4, it["when.offset"] + 4, it["and_when.offset"] + 4)
-            assert end <= min(request["size"], dump["CALL_HEAD_MAX"]), request["name"]
+            assert end <= min(request["size"], dump["ABI_HEAD_MAX"]), request["name"]

@@ -112,16 +112,26 @@ static double hook_alone(void)
 	return added[PAIRS / 2];
 }
 
+/* So that a method is not flattered by having more cores than another. */
+static int cores_used(int threads)
+{
+	cpu_set_t cores;
+
+	sched_getaffinity(0, sizeof(cores), &cores);
+	return threads < CPU_COUNT(&cores) ? threads : CPU_COUNT(&cores);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(long count);
+		int threads;
 	} cases[] = {
-		{ "small", small_struct },
-		{ "heap", heap_arrays },
-		{ "threads", several_threads },
-		{ "other", other_fd },
+		{ "small", small_struct, 1 },
+		{ "heap", heap_arrays, 1 },
+		{ "threads", several_threads, THREADS },
+		{ "other", other_fd, 1 },
 	};
 
 	kfd = open("/dev/kfd", O_RDWR);
@@ -136,7 +146,8 @@ int main(int argc, char **argv)
 		if (strcmp(argv[1], cases[i].name) != 0)
 			continue;
 		cases[i].run(count);
-		printf("%.1f\n", (double)(boottime_ns() - start_ns) / (double)count);
+		printf("%.1f\n", (double)(boottime_ns() - start_ns) * cores_used(cases[i].threads) /
+					 (double)count);
 		return 0;
 	}
 	errx(2, "usage: calls small|heap|threads|other|paired COUNT");

@@ -5,6 +5,8 @@
 set -eu
 
 if [ "$1" != --inside ]; then
+	# Root stays out of a user namespace, where it could not use eBPF.
+	[ "$(id -u)" = 0 ] && exec unshare --mount "$0" --inside "$@"
 	exec unshare --map-root-user --mount "$0" --inside "$@"
 fi
 shift

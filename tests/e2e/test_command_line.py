@@ -58,6 +58,18 @@ def test_the_version_is_the_projects(kfdtrace, source):
     ("record --flight-recorder 1M --sync true", 125, "choose one"),
     ("record --flight-recorder 1M -o /dev/null true", 125, "must be a regular one"),
     ("record --on-full drop --sync true", 125, "cannot go with"),
+    ("record --kernel true", 125, "--kernel needs --backend ebpf"),
+    ("record --all", 125, "need --backend ebpf"),
+    ("record --backend ebpf --all true", 125, "only one of"),
+    ("record --backend ebpf -p x", 125, "must be a process id"),
+    ("record --backend ebpf -p 2147483647", 125, "no process 2147483647"),
+    ("record --backend ebpf --all --timeout 1", 125, "ends only what it started"),
+    ("record --backend ebpf --all --virtual", 125, "keeps the GPU that it has"),
+    ("record --backend ebpf --sync true", 125, "cannot hold a call back"),
+    ("record --backend ebpf --on-full wait true", 125, "cannot wait"),
+    ("record --backend ebpf --virtual --transport inproc true", 125, "use --transport fuse"),
+    ("record --duration 1 --timeout 1 true", 125, "choose one"),
+    ("record --user no-such-user true", 125, "no user 'no-such-user'"),
     ("virtual", 125, "no command"),
 ])
 def test_a_mistake_is_named(kfdtrace, tmp_path, arguments, status, words):

@@ -97,6 +97,8 @@ static void number_changes_hands_unseen(void)
 {
 	int fd = spoil_next_fd();
 
+	/* Where there is no such node, creat() would make a file. */
+	require(syscall(SYS_faccessat, AT_FDCWD, "/dev/kfd", F_OK) == 0);
 	require(creat("/dev/kfd", 0) == fd);
 	say_version(fd);
 }

@@ -7,4 +7,4 @@ executable(
   link_args: ['-static', '-fno-sanitize=all'],
 )
 
-pytest_files += files('test_everyday_use.py', 'test_nothing_lost.py')
+pytest_files += files('test_everyday_use.py', 'test_job_control.py', 'test_nothing_lost.py')

@@ -1,11 +1,14 @@
 """--live, --flight-recorder, and the names and modes of files."""
 
+import fcntl
 import os
 import pathlib
 import re
 import signal
 import socket
 import stat
+import subprocess
+import sys
 
 import pytest
 
@@ -153,3 +156,60 @@ def test_the_trace_and_the_buffer_are_private(start, tmp_path):
 
     assert segment_modes() == [0o600]
     assert recording.finish() == 0 and segment_modes() == []
+
+
+def test_the_flight_recorder_writes_at_a_crash_that_is_not_the_end(kfdtrace, source, tmp_path):
+    script = """printf 'calls 5\\nabort\\n' | "$@"; until [ -e trace.kfdt.seen ]; do
+        "$0" show trace.kfdt 2>&1 | grep -q GET_CLOCK && touch trace.kfdt.seen; done
+        echo calls 2000 | "$@"
+        """
+    result = kfdtrace("record", "--virtual", "--flight-recorder", "64K", "--", "sh", "-c", script,
+                      kfdtrace.program, sys.executable, source / "tests/recording/puppet.py")
+    assert result.stderr.count("wrote the flight recorder") == 1
+    for name, calls in ("trace.kfdt.1", [0, 4]), ("trace.kfdt", [1999]):
+        assert set(calls) <= {line["in"]["gpu_id"] for line in kfdtrace.jsonl(name)
+                              if line.get("name") == "GET_CLOCK_COUNTERS"}
+
+
+def test_a_flight_recorder_that_does_not_fit_goes_elsewhere(start, numbers, tmp_path, monkeypatch,
+                                                            namespaces):
+    (tmp_path / "disk").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    mount = 'mount -t tmpfs -o size=8k none disk && exec "$@"'
+    recording = start("-o", "disk/trace.kfdt", "--flight-recorder", "16M",
+                      prefix=["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"])
+    recording.ask("calls", 20_000)
+    assert recording.finish() == 125
+    refuge = re.search(r"wrote the flight recorder to (.*) instead", recording.stderr)[1]
+    assert numbers(recording.kfdtrace.jsonl(refuge)) == list(range(20_000))
+
+
+def test_live_output_that_is_paused_holds_up_nothing(kfdtrace, source):
+    ours, theirs = os.pipe()
+    fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, 4096)
+    with subprocess.Popen([kfdtrace.program, "record", "--virtual", "--live", "--", sys.executable,
+                           source / "tests/recording/puppet.py"], cwd=kfdtrace.directory,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=theirs,
+                          text=True) as recorder, open(ours) as live:
+        os.close(theirs)
+        # Lines that do not fold, and then more than the shared buffer holds.
+        for line in [f"calls 1 {size}" for size in range(40, 400)] + ["bulky_calls 3000"] * 3:
+            print(line, file=recorder.stdin, flush=True)
+            assert recorder.stdout.readline()
+        recorder.stdin.close()
+        assert "9360 KFD ioctls" in live.read()
+
+
+def test_duration_ends_the_recording_and_not_the_command(kfdtrace):
+    script = 'until "$0" show test.kfdt >/dev/null 2>&1; do :; done; rocminfo >/dev/null; exit 6'
+    trace = kfdtrace.trace("record", "--virtual", "--duration", 0.2, "--", "sh", "-c", script,
+                           kfdtrace.program)
+    assert trace.result.returncode == 6 and not trace.ioctls()
+    assert trace.of_type("end")[0]["detached"]
+
+
+def test_a_recording_inside_another_is_pointed_out(kfdtrace):
+    outer = kfdtrace.record(kfdtrace.program, "record", "-o", "inner", "--", "rocminfo")
+    warning, = outer.of_type("warning")
+    assert "another kfdtrace" in warning["message"] and not outer.ioctls()
+    assert any(line["type"] == "ioctl" for line in kfdtrace.jsonl("inner"))

@@ -150,7 +150,7 @@ def test_a_timeout_says_what_each_thread_was_waiting_in(kfdtrace, source, tmp_pa
     waiter, pid = trace.result.stdout.split()[1], trace.ioctls()[0]["pid"]
     assert trace.result.returncode == 128 + signal.SIGKILL
     report = [f"timed out after {seconds} s",
-              f"thread {pid} of process {pid} is in no call to the driver",
+              f"thread {pid} of process {pid} is in no traced call",
               f"thread {waiter} of process {pid} has been in WAIT_EVENTS (event1, no timeout) for"]
     for words in report:
         assert words in trace.result.stderr
@@ -164,6 +164,11 @@ def test_a_timeout_ends_children_that_ignore_signals_or_were_not_traced(kfdtrace
     # The pipe for its output closes only when the last of them has gone.
     assert result.returncode == 128 + signal.SIGKILL
     assert "did not go" not in result.stderr
+
+
+def test_a_timeout_after_the_command_has_exited_is_still_one(kfdtrace):
+    result = kfdtrace("record", "--timeout", 0.3, "--", "sh", "-c", "sleep 1000 & exit 0")
+    assert result.returncode == 128 + signal.SIGKILL
 
 
 def test_a_command_that_finishes_in_time_is_left_alone(kfdtrace):

@@ -100,6 +100,10 @@ bool abi_size_is_known(const struct abi_request *request, size_t size)
 
 const char *abi_errno_name(int error)
 {
+	static const char *const restarts[] = { "ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND" };
+
+	if (abi_is_restart(error))
+		return restarts[error - ABI_ERESTARTSYS];
 	return error == KERNEL_ENOTSUPP ? "ENOTSUPP" : strerrorname_np(error);
 }
 
@@ -115,60 +119,4 @@ uint64_t abi_read(struct abi_bytes bytes, size_t offset, size_t size)
 	for (size_t i = 0; i < size && offset + i < bytes.size; i++)
 		value |= (uint64_t)bytes.data[offset + i] << 8 * i;
 	return value;
-}
-
-bool abi_holds(const struct abi_condition *condition, struct abi_bytes bytes)
-{
-	uint64_t selector;
-
-	if (!condition->values)
-		return true;
-	selector = abi_read(bytes, condition->offset, sizeof(uint32_t));
-	return condition->values & BIT(MIN(selector, 63));
-}
-
-bool abi_nested_applies(const struct abi_nested *nested, struct abi_bytes entry)
-{
-	return abi_holds(&nested->when, entry) && abi_holds(&nested->and_when, entry);
-}
-
-size_t abi_nested_stride(const struct abi_nested *nested, struct abi_bytes entry)
-{
-	return nested->stride_at ? abi_read(entry, nested->stride_at, sizeof(uint32_t))
-				 : nested->element.size;
-}
-
-static uint64_t length_in_bytes(const struct abi_nested *nested, struct abi_bytes entry,
-				uint64_t length)
-{
-	uint64_t bytes = length;
-
-	if (!abi_nested_applies(nested, entry))
-		return 0;
-	if (nested->unit == ABI_IN_BITS)
-		bytes = length / 8;
-	else if (nested->unit == ABI_IN_ELEMENTS &&
-		 __builtin_mul_overflow(length, abi_nested_stride(nested, entry), &bytes))
-		bytes = UINT64_MAX;
-	return nested->driver_limit ? MIN(bytes, nested->driver_limit) : bytes;
-}
-
-uint64_t abi_nested_input_size(const struct abi_nested *nested, struct abi_bytes entry)
-{
-	if (nested->element.flow == ABI_OUT)
-		return 0;
-	return length_in_bytes(nested, entry,
-			       abi_read(entry, nested->length_at, nested->length_size));
-}
-
-uint64_t abi_nested_output_size(const struct abi_nested *nested, struct abi_bytes entry,
-				struct abi_bytes exit)
-{
-	uint64_t offered, used;
-
-	if (nested->element.flow == ABI_IN)
-		return 0;
-	offered = abi_read(entry, nested->length_at, nested->length_size);
-	used = abi_read(exit, nested->length_at, nested->length_size);
-	return length_in_bytes(nested, entry, nested->no_input_length ? used : MIN(offered, used));
 }

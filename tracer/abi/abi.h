@@ -98,6 +98,8 @@ struct abi_request {
 #define ABI_DRM_TYPE 'd'
 #define ABI_KFD_FIRST_OUT_OF_TREE 0x80
 #define ABI_REQUEST_NUMBERS 256
+/* Every pointer and length that the tables follow lies this near the start of its struct. */
+#define ABI_HEAD_MAX 128
 
 /* Each of these returns NULL for what the tables lack. */
 const struct abi_request *abi_ioctl(enum kfdt_device device, uint32_t request);
@@ -111,6 +113,13 @@ bool abi_is_file_request(uint32_t request);
 bool abi_size_is_known(const struct abi_request *request, size_t size);
 /* "EINVAL", also for the kernel's own numbers that reach user space. NULL if it has no name. */
 const char *abi_errno_name(int error);
+
+/* A call ends with one of these inside the kernel, and is then made again or given EINTR. */
+#define ABI_ERESTARTSYS 512
+static inline bool abi_is_restart(int error)
+{
+	return error >= ABI_ERESTARTSYS && error <= ABI_ERESTARTSYS + 2;
+}
 
 /* Returns the name of one flag in @flags and takes it out, or NULL when only unnamed ones remain.
  */

@@ -5,6 +5,7 @@ abi_sources = files(
   'kfd_profiler.c',
   'kfd_requests.c',
   'kfd_types.c',
+  'nested.c',
   'rocm.c',
   'syscalls.c',
 )

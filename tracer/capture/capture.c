@@ -2,7 +2,6 @@
 #include "capture/capture.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,10 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/command.h"
-#include "capture/lanes.h"
-#include "capture/session.h"
+#include "capture/source.h"
 #include "capture/tracker.h"
+#include "capture/witness.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -26,95 +24,42 @@
 #define HOUSEKEEPING_NS (50 * NS_PER_MS)
 /* How long processes may linger before we say so, or leave them if we were told to stop. */
 #define LINGER_NS NS_PER_S
+#define INTERRUPTION_REACH_NS (5 * NS_PER_S)
 /* How long a killed process may take to go. One that is stuck in the driver never does. */
 #define KILL_PATIENCE_NS (5 * NS_PER_S)
 
 struct capture {
-	struct lanes *lanes;
+	struct source *source;
 	struct tracker *tracker;
-	struct command command;
-	char *library;
-	int library_fd;
+	struct record_sink to_tracker;
+	struct command command; /* its pid is 0 if there is none */
+	pid_t target;
 
 	bool had_children; /* that we inherited, and must not wait for */
-	bool interrupted, said_lingering, detached;
+	bool said_lingering, attached, detached;
 	int wait_status;
 	size_t last_bytes;
-	uint64_t housekeeping_ns, exited_ns, killed_ns;
+	uint64_t duration_ns, launched_ns, housekeeping_ns, interrupted_ns, exited_ns, killed_ns;
 };
 
-static void set_variable(const char *name, char *value)
+static void prepare_command(void *source)
 {
-	setenv(name, value, 1);
-	free(value);
+	((struct source *)source)->prepare_command(source);
 }
 
-/* Ours goes in front, to see the calls that a later library answers, but behind a sanitizer. */
-static char *preload_list(const char *library)
+static bool fork_command(struct capture *capture, const struct capture_options *options)
 {
-	const char *others = getenv("LD_PRELOAD");
-	const char *sanitizer = others ? strstr(others, "san.so") : NULL;
-	int first = others ? (int)strcspn(others, ": ") : 0;
-
-	if (!others || !*others)
-		return xasprintf("%s", library);
-	if (sanitizer && sanitizer < others + first)
-		return xasprintf("%.*s:%s%s", first, others, library, others + first);
-	return xasprintf("%s:%s", library, others);
-}
-
-static void prepare_environment(void *context)
-{
-	const struct capture *capture = context;
-	const char *asan_options;
-
-	set_variable("LD_PRELOAD", preload_list(capture->library));
-	set_variable(SESSION_VARIABLE, xasprintf("%d", lanes_id(capture->lanes)));
-	/* The library gives this as a default too, but a program can have defaults of its own. */
-	asan_options = getenv("ASAN_OPTIONS");
-	set_variable("ASAN_OPTIONS",
-		     xasprintf("%s%sverify_asan_link_order=0", asan_options ? asan_options : "",
-			       asan_options ? ":" : ""));
-}
-
-static bool locate_library(struct capture *capture, const char *path)
-{
-	capture->library_fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (capture->library_fd < 0) {
-		message("cannot open the preload library %s: %s", path, strerror(errno));
-		return false;
-	}
-	/* LD_PRELOAD has no way to quote its separators. */
-	if (strpbrk(path, " :"))
-		capture->library = xasprintf("/proc/%d/fd/%d", getpid(), capture->library_fd);
-	else
-		capture->library = xasprintf("%s", path);
-	return true;
-}
-
-struct capture *capture_new(const struct capture_options *options, const struct record_sink *sink)
-{
-	struct capture *capture = xzalloc(sizeof(*capture));
+	struct source *source = capture->source;
 	struct command_setup setup = {
 		.argv = options->argv,
+		.user = options->user,
 		.stdout_fd = options->stdout_fd,
 		.keep_sigusr2 = options->keep_sigusr2,
-		.prepare = prepare_environment,
-		.context = capture,
+		.prepare = prepare_command,
+		.context = source,
 	};
 	siginfo_t child;
 	int error;
-
-	capture->command.channel = -1;
-	capture->tracker = tracker_new(sink);
-	if (!locate_library(capture, options->library))
-		goto fail;
-	capture->lanes = lanes_new(options->drop_when_full, options->synchronous);
-	if (!capture->lanes) {
-		message("cannot make %zu MiB of System V shared memory: %s",
-			sizeof(struct session) >> 20, strerror(errno));
-		goto fail;
-	}
 
 	/* Orphans become our children, so we know when the last process has gone. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -122,35 +67,69 @@ struct capture *capture_new(const struct capture_options *options, const struct 
 	error = command_fork(&capture->command, &setup);
 	if (error) {
 		message("cannot start a process: %s", strerror(-error));
-		goto fail;
+		return false;
 	}
 	tracker_expect(capture->tracker, capture->command.pid, options->argv[0]);
-	return capture;
+	return !source->follow_command || source->follow_command(source, capture->command.pid);
+}
 
-fail:
-	capture_free(capture);
-	return NULL;
+static struct source *new_source(const struct capture_options *options)
+{
+	/* First, so that it inherits nothing of the source's. */
+	int error = options->argv ? witness_start() : 0;
+
+	if (error) {
+		message("cannot start a process: %s", strerror(-error));
+		return NULL;
+	}
+	return options->backend == BACKEND_EBPF ? ebpf_source_new(options)
+						: preload_source_new(options);
+}
+
+struct capture *capture_new(const struct capture_options *options, const struct record_sink *sink)
+{
+	struct source *source = new_source(options);
+	struct capture *capture;
+
+	if (!source) {
+		witness_stop();
+		return NULL;
+	}
+	capture = xzalloc(sizeof(*capture));
+	capture->source = source;
+	capture->tracker = tracker_new(sink, !source->sees_every_process);
+	capture->to_tracker = (struct record_sink){ tracker_put, capture->tracker };
+	capture->command.channel = -1;
+	capture->target = options->pid;
+	capture->duration_ns = options->duration_ns;
+	if (!options->argv) {
+		command_watch_signals(options->keep_sigusr2);
+	} else if (!fork_command(capture, options)) {
+		capture_free(capture);
+		return NULL;
+	}
+	return capture;
 }
 
 void capture_free(struct capture *capture)
 {
 	command_abandon(&capture->command);
-	if (capture->lanes)
-		lanes_free(capture->lanes);
-	if (capture->library_fd >= 0)
-		close(capture->library_fd);
+	witness_stop();
+	capture->source->free(capture->source);
 	tracker_free(capture->tracker);
-	free(capture->library);
 	free(capture);
 }
 
 pid_t capture_pid(const struct capture *capture)
 {
-	return capture->command.pid;
+	if (capture->command.pid)
+		return capture->command.pid;
+	return capture->target ? capture->target : getpid();
 }
 
 int capture_launch(struct capture *capture)
 {
+	capture->launched_ns = boottime_ns();
 	return command_release(&capture->command);
 }
 
@@ -160,8 +139,14 @@ static bool reap(struct capture *capture, uint64_t now_ns)
 	int status;
 	pid_t pid;
 
-	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-		tracker_note_exit(capture->tracker, pid, status);
+	while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0) {
+		if (WIFSTOPPED(status)) {
+			if (pid == capture->command.pid)
+				command_stop_likewise(&capture->command, WSTOPSIG(status));
+			continue;
+		}
+		if (!capture->source->sees_every_process)
+			tracker_note_exit(capture->tracker, pid, status);
 		if (pid == capture->command.pid && !capture->exited_ns) {
 			command_stop_forwarding();
 			capture->wait_status = status;
@@ -173,22 +158,32 @@ static bool reap(struct capture *capture, uint64_t now_ns)
 
 static bool all_have_gone(const struct capture *capture, bool have_children)
 {
+	const struct source *source = capture->source;
+
 	if (!have_children)
 		return true;
 	return capture->had_children && capture->exited_ns &&
-	       !tracker_count_alive(capture->tracker) && !lanes_have_writers(capture->lanes);
+	       !tracker_count_alive(capture->tracker) &&
+	       !(source->has_senders && source->has_senders(source));
 }
 
 static bool should_detach(struct capture *capture, uint64_t now_ns)
 {
 	bool lingering = capture->exited_ns && now_ns - capture->exited_ns > LINGER_NS;
 
-	capture->interrupted |= command_take_interruption();
+	if (command_take_interruption())
+		capture->interrupted_ns = now_ns;
+	if (capture->duration_ns && now_ns - capture->launched_ns >= capture->duration_ns)
+		return true;
+	if (!capture->command.pid)
+		return capture->interrupted_ns;
 	if (capture->killed_ns && now_ns - capture->killed_ns > KILL_PATIENCE_NS) {
 		message("some processes did not go when killed, and may be stuck in the driver");
 		return true;
 	}
-	if (lingering && capture->interrupted) {
+	/* One that the command outlived by long was for the command alone. */
+	if (lingering && capture->interrupted_ns &&
+	    capture->interrupted_ns + INTERRUPTION_REACH_NS > capture->exited_ns) {
 		message("some processes are still running, from now on untraced");
 		return true;
 	}
@@ -219,36 +214,61 @@ static void kill_orphans(void)
 	fclose(children);
 }
 
-bool capture_collect(struct capture *capture)
+static void take_records(struct capture *capture, bool is_last)
 {
-	const struct record_sink tracker = { tracker_put, capture->tracker };
-	uint64_t now_ns = boottime_ns();
-	bool finished = all_have_gone(capture, reap(capture, now_ns));
+	struct source *source = capture->source;
 
-	if (now_ns - capture->housekeeping_ns > HOUSEKEEPING_NS) {
-		capture->housekeeping_ns = now_ns;
-		tracker_find_dead(capture->tracker);
-		lanes_reclaim(capture->lanes);
-	}
-	capture->last_bytes = lanes_drain(capture->lanes, &tracker);
-	if (finished)
+	capture->last_bytes = source->drain(source, &capture->to_tracker);
+	if (is_last)
 		tracker_find_dead(capture->tracker);
 	tracker_bury(capture->tracker);
+}
+
+static void keep_house(struct capture *capture, uint64_t now_ns)
+{
+	if (now_ns - capture->housekeeping_ns < HOUSEKEEPING_NS)
+		return;
+	capture->housekeeping_ns = now_ns;
+	tracker_find_dead(capture->tracker);
+	if (capture->source->tidy)
+		capture->source->tidy(capture->source);
+}
+
+static bool has_finished(struct capture *capture, uint64_t now_ns)
+{
+	if (capture->command.pid)
+		return all_have_gone(capture, reap(capture, now_ns));
+	return capture->target && !tracker_count_alive(capture->tracker);
+}
+
+bool capture_collect(struct capture *capture)
+{
+	uint64_t now_ns = boottime_ns();
+	bool finished;
+
+	if (!capture->command.pid && !capture->attached)
+		capture->source->attach(capture->source, &capture->to_tracker);
+	capture->attached = true;
+
+	finished = has_finished(capture, now_ns);
+	capture->detached = !finished && should_detach(capture, now_ns);
+	if (finished || capture->detached)
+		capture->source->stop(capture->source);
+	keep_house(capture, now_ns);
+	take_records(capture, finished || capture->detached);
+
 	/* Each time, since a process can fork before its SIGKILL arrives. */
 	if (capture->killed_ns)
 		tracker_each_alive(capture->tracker, kill_process, NULL);
 	if (capture->killed_ns && !capture->had_children)
 		kill_orphans();
-
-	capture->detached = !finished && should_detach(capture, now_ns);
 	return !finished && !capture->detached;
 }
 
 void capture_acknowledge(struct capture *capture)
 {
-	lanes_release(capture->lanes);
-	lanes_sleep(capture->lanes,
-		    capture->last_bytes > BUSY_BYTES ? BUSY_SLEEP_NS : IDLE_SLEEP_NS);
+	capture->source->rest(capture->source,
+			      capture->last_bytes > BUSY_BYTES ? BUSY_SLEEP_NS : IDLE_SLEEP_NS);
 }
 
 void capture_each_process(const struct capture *capture, void (*visit)(void *context, pid_t pid),
@@ -266,14 +286,13 @@ void capture_kill(struct capture *capture)
 	tracker_each_alive(capture->tracker, kill_process, NULL);
 }
 
-bool capture_take_sigusr2(struct capture *capture)
+int capture_wait_status(struct capture *capture)
 {
-	(void)capture;
-	return command_take_sigusr2();
-}
-
-int capture_wait_status(const struct capture *capture)
-{
+	if (capture->command.pid && !capture->exited_ns && !capture->killed_ns) {
+		message("recording has ended; waiting for the command, which runs on untraced");
+		waitpid(capture->command.pid, &capture->wait_status, 0);
+		command_stop_forwarding();
+	}
 	return capture->wait_status;
 }
 

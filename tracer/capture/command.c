@@ -2,34 +2,38 @@
 #include "capture/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/witness.h"
 #include "util/macros.h"
 
 static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
 
 static _Atomic pid_t forward_to;
-static atomic_bool interrupted, got_sigusr2, keeps_sigusr2;
+static atomic_bool interrupted, got_ctrl_c, got_sigusr2, keeps_sigusr2;
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
-	/* The terminal signals the command itself, except for a hangup to a session's leader. */
-	bool from_terminal =
-		info->si_code == SI_KERNEL && !(signal == SIGHUP && getsid(0) == getpid());
 	int saved_errno = errno;
 	pid_t pid = forward_to;
+	bool has_it_already = pid && witness_got(signal) && getpgid(pid) == getpgrp();
 
 	(void)context;
 	if (signal == SIGUSR2 && keeps_sigusr2)
 		got_sigusr2 = true;
-	else if (pid && !from_terminal && info->si_pid != pid)
+	else if (pid && !has_it_already && info->si_pid != pid)
 		kill(pid, signal);
 	if (signal != SIGUSR1 && signal != SIGUSR2)
 		interrupted = true;
+	if (signal == SIGINT && info->si_code == SI_KERNEL)
+		got_ctrl_c = true;
 	errno = saved_errno;
 }
 
@@ -39,18 +43,44 @@ static void on_child(int signal)
 	(void)signal;
 }
 
-static void take_over_signals(void)
+static void handle_signals(int flags)
 {
-	struct sigaction forward = { .sa_sigaction = on_signal,
-				     .sa_flags = SA_SIGINFO | SA_RESTART };
-	struct sigaction wake = { .sa_handler = on_child, .sa_flags = SA_RESTART | SA_NOCLDSTOP };
+	struct sigaction forward = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | flags },
+			 old;
 
-	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
-		sigaction(forwarded[i], &forward, NULL);
+	/* One question to the witness at a time. */
+	sigfillset(&forward.sa_mask);
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++) {
+		sigaction(forwarded[i], NULL, &old);
+		/* As under nohup. */
+		if (forwarded[i] != SIGHUP || old.sa_handler != SIG_IGN)
+			sigaction(forwarded[i], &forward, NULL);
+	}
+}
+
+void command_watch_signals(bool keep_sigusr2)
+{
+	struct sigaction wake = { .sa_handler = on_child, .sa_flags = SA_RESTART };
+
+	keeps_sigusr2 = keep_sigusr2;
+	/* Until the release, a signal also ends a wait for the trace's file to open. */
+	handle_signals(0);
 	sigaction(SIGCHLD, &wake, NULL);
 	/* A write that fails must not end us while the command runs. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool become(const struct user *user)
+{
+	setenv("HOME", user->home, 1);
+	setenv("USER", user->name, 1);
+	setenv("LOGNAME", user->name, 1);
+	if (getuid() == user->uid && geteuid() == user->uid)
+		return true;
+	/* With the user's other groups, since one of them owns /dev/kfd. */
+	return initgroups(user->name, user->gid) == 0 && setgid(user->gid) == 0 &&
+	       setuid(user->uid) == 0;
 }
 
 static _Noreturn void run_child(int channel, const struct command_setup *setup)
@@ -63,7 +93,8 @@ static _Noreturn void run_child(int channel, const struct command_setup *setup)
 	if (setup->stdout_fd >= 0)
 		dup2(setup->stdout_fd, STDOUT_FILENO);
 	setup->prepare(setup->context);
-	execvp(setup->argv[0], setup->argv);
+	if (!setup->user || become(setup->user))
+		execvp(setup->argv[0], setup->argv);
 	error = errno;
 	(void)!write(channel, &error, sizeof(error));
 	_exit(0);
@@ -91,8 +122,7 @@ int command_fork(struct command *command, const struct command_setup *setup)
 	}
 	command->channel = ends[0];
 	forward_to = command->pid;
-	keeps_sigusr2 = setup->keep_sigusr2;
-	take_over_signals();
+	command_watch_signals(setup->keep_sigusr2);
 	return 0;
 }
 
@@ -100,6 +130,9 @@ int command_release(struct command *command)
 {
 	int error = 0;
 
+	handle_signals(SA_RESTART);
+	if (command->channel < 0)
+		return 0;
 	/* A successful exec closes the other end, and leaves error alone. */
 	if (write(command->channel, "", 1) == 1)
 		(void)!read(command->channel, &error, sizeof(error));
@@ -118,7 +151,24 @@ void command_abandon(struct command *command)
 	command_stop_forwarding();
 	close(command->channel);
 	command->channel = -1;
-	waitpid(command->pid, NULL, 0);
+	TEMP_FAILURE_RETRY(waitpid(command->pid, NULL, 0));
+}
+
+void command_stop_likewise(const struct command *command, int signal)
+{
+	int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+	pid_t foreground = tcgetpgrp(terminal);
+	bool took_terminal = foreground != getpgrp() && foreground == getpgid(command->pid);
+
+	/* Any other stop is a debugger's or a user's, who will continue the command and not us. */
+	if (terminal >= 0 && (signal != SIGSTOP || took_terminal)) {
+		raise(signal == SIGSTOP ? SIGTSTP : signal);
+		if (took_terminal && tcgetpgrp(terminal) == getpgrp())
+			tcsetpgrp(terminal, foreground);
+		kill(took_terminal ? -foreground : command->pid, SIGCONT);
+	}
+	if (terminal >= 0)
+		close(terminal);
 }
 
 void command_stop_forwarding(void)
@@ -129,6 +179,11 @@ void command_stop_forwarding(void)
 bool command_take_interruption(void)
 {
 	return atomic_exchange(&interrupted, false);
+}
+
+bool command_got_ctrl_c(void)
+{
+	return got_ctrl_c;
 }
 
 bool command_take_sigusr2(void)

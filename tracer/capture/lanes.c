@@ -85,9 +85,24 @@ struct lanes *lanes_new(bool drop_when_full, bool synchronous)
 	return lanes;
 }
 
-void lanes_free(struct lanes *lanes)
+void lanes_give_to(struct lanes *lanes, uid_t uid)
+{
+	struct shmid_ds status;
+
+	if (shmctl(lanes->id, IPC_STAT, &status) < 0)
+		return;
+	status.shm_perm.uid = uid;
+	shmctl(lanes->id, IPC_SET, &status);
+}
+
+void lanes_close(struct lanes *lanes)
 {
 	lanes->session->collector = 0;
+}
+
+void lanes_free(struct lanes *lanes)
+{
+	lanes_close(lanes);
 	lanes_release(lanes);
 	syscall(SYS_set_robust_list, NULL, sizeof(lanes->robust_head));
 	shmdt(lanes->session);

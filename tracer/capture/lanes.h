@@ -3,11 +3,16 @@
 #ifndef CAPTURE_LANES_H
 #define CAPTURE_LANES_H
 
+#include <sys/types.h>
+
 #include "trace/record.h"
 
 /* Returns NULL with errno set. The calling thread must stay alive until lanes_free(). */
 struct lanes *lanes_new(bool drop_when_full, bool synchronous);
-/* Hooks that are still attached stop recording. */
+/* Lets another user's programs attach. */
+void lanes_give_to(struct lanes *lanes, uid_t uid);
+/* After either of these, hooks that are still attached stop recording. */
+void lanes_close(struct lanes *lanes);
 void lanes_free(struct lanes *lanes);
 
 int lanes_id(const struct lanes *lanes);

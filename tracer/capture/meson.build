@@ -3,7 +3,10 @@ capture_sources = files(
   'command.c',
   'lanes.c',
   'mappings.c',
+  'preload_source.c',
   'tracker.c',
+  'witness.c',
 )
 
 subdir('preload')
+subdir('ebpf')

@@ -14,7 +14,8 @@
 #include <stdbool.h>
 
 #include <kfdtrace/marker.h>
-#include <kfdtrace/record.h>
+
+#include "capture/notes.h"
 
 /* Holds the segment's id. */
 #define SESSION_VARIABLE KFDTRACE_MARKER_VARIABLE
@@ -30,20 +31,6 @@
 
 /* Set in the thread id of an owner that the collector cannot name, in another pid namespace. */
 #define FOREIGN_THREAD (1U << 31)
-
-enum session_type {
-	SESSION_EXEC = KFDT_FIRST_PRIVATE, /* value: the pid about to run it; text: the program */
-	SESSION_SPAWNED,                   /* the same, once posix_spawn() has started it */
-	SESSION_EXEC_FAILED,
-	SESSION_SIGNALLING,     /* value: the pid that the sender is about to signal */
-	SESSION_EXITING,        /* value: the status given to exit() */
-	SESSION_INSPECT,        /* the sender waits to be looked at; text: ROCm's variables */
-	SESSION_RAW_CALL,       /* it reached the device through syscall() */
-	SESSION_UNTRACED_SHELL, /* it called system() or popen() with a cleared environment */
-};
-
-/* On any record, until the collector takes it off: the sender is in another pid namespace. */
-#define SESSION_FOREIGN (1U << 15)
 
 struct lane {
 	alignas(64) _Atomic uint64_t owner; /* thread id << 32 | where on its stack; 0 when free */

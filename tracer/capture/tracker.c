@@ -8,7 +8,7 @@
 
 #include "capture/capture.h"
 #include "capture/mappings.h"
-#include "capture/session.h"
+#include "capture/notes.h"
 #include "util/clock.h"
 #include "util/hash.h"
 
@@ -34,6 +34,7 @@ struct process {
 
 struct tracker {
 	struct record_sink sink;
+	bool has_blind_spots;
 	struct process *processes;
 	struct process *latest;
 	size_t dead;
@@ -45,11 +46,12 @@ struct tracker {
 	} lately_signalled[RECENT_PIDS];
 };
 
-struct tracker *tracker_new(const struct record_sink *sink)
+struct tracker *tracker_new(const struct record_sink *sink, bool has_blind_spots)
 {
 	struct tracker *tracker = xzalloc(sizeof(*tracker));
 
 	tracker->sink = *sink;
+	tracker->has_blind_spots = has_blind_spots;
 	return tracker;
 }
 
@@ -142,8 +144,10 @@ static void bury(struct tracker *tracker, struct process *process)
 {
 	struct kfdt_note exit = note_about(process, KFDT_PROCESS_EXIT);
 
-	warn_of_blind_spots(tracker, process);
+	if (tracker->has_blind_spots)
+		warn_of_blind_spots(tracker, process);
 	exit.value = process->wait_status;
+	exit.detail = process->sent_ioctl ? KFDT_EXIT_USED_DEVICE : 0;
 	if (process->exit_ns)
 		exit.head.time_ns = process->exit_ns;
 	sink_put_note(&tracker->sink, exit, NULL);
@@ -179,6 +183,10 @@ static bool keep_call(struct process *process, struct kfdt_call *call)
 static void note_start(struct tracker *tracker, struct process *process,
 		       const struct kfdt_note *note)
 {
+	if (note->detail == KFDT_START_FOUND) {
+		process->announced = true;
+		return;
+	}
 	/* Its pid's last owner came and went between two looks. */
 	if (process->announced && (note->detail == KFDT_START_FORK || process->exit_ns)) {
 		bool foreign = process->foreign;
@@ -210,8 +218,6 @@ static void note_spawn(struct tracker *tracker, const struct kfdt_note *note)
 static bool keep_note(struct tracker *tracker, struct process *process, struct kfdt_note *note)
 {
 	switch (note->head.type) {
-	case KFDT_PHASE:
-		return true;
 	case KFDT_PROCESS_START:
 		note_start(tracker, process, note);
 		return true;
@@ -239,11 +245,22 @@ static bool keep_note(struct tracker *tracker, struct process *process, struct k
 		if (process->wait_status == UNKNOWN_STATUS)
 			process->wait_status = W_EXITCODE(note->value & 0xff, 0);
 		break;
+	case SESSION_EXITED:
+		process->exit_ns = note->head.time_ns;
+		process->wait_status = (int)note->value;
+		bury(tracker, process);
+		break;
 	case SESSION_RAW_CALL:
 		warn(tracker, process,
 		     xasprintf("a process makes raw system calls on the device. Only its ioctls "
 			       "through libc's syscall() are in the trace; to be sure of "
 			       "all, " USE_EBPF));
+		break;
+	case SESSION_TAKEN_OVER:
+		warn(tracker, process,
+		     xasprintf("another kfdtrace records a program inside this one, so that "
+			       "program's "
+			       "calls are in its trace and not in this"));
 		break;
 	case SESSION_UNTRACED_SHELL:
 		warn(tracker, process,
@@ -251,7 +268,7 @@ static bool keep_note(struct tracker *tracker, struct process *process, struct k
 			       "and that command's calls are not in the trace; " USE_EBPF));
 		break;
 	default:
-		break;
+		return note->head.type < KFDT_FIRST_PRIVATE;
 	}
 	return false;
 }

@@ -10,7 +10,7 @@
 
 #include "trace/record.h"
 
-struct tracker *tracker_new(const struct record_sink *sink);
+struct tracker *tracker_new(const struct record_sink *sink, bool has_blind_spots);
 void tracker_free(struct tracker *tracker);
 
 /* A record_sink for the hooks' records, which it may change in place. */

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/destination.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "cli/trace_file.h"
 #include "model/flight.h"
@@ -11,13 +14,17 @@
 
 /* The most that is lost if the collector is killed. Shorter blocks would compress less well. */
 #define FLUSH_INTERVAL_NS (200 * NS_PER_MS)
+/* A program that crashes in a loop must not fill the disk. */
+#define CRASH_SNAPSHOTS_MAX 20
 
 struct destination {
 	const char *name;
-	struct trace_file file; /* with a flight recorder, only a placeholder */
+	const struct user *owner; /* or NULL */
+	struct trace_file file;   /* with a flight recorder, only a placeholder */
 	struct flight *flight;
 	bool synchronous;
-	bool has_unsynced_records, has_snapshot, failed;
+	bool has_unsynced_records, has_snapshot, saw_crash, failed;
+	unsigned int crashes;
 	uint64_t flushed_ns;
 };
 
@@ -26,8 +33,9 @@ struct destination *destination_new(const struct record_options *options, const 
 	struct destination *destination = xzalloc(sizeof(*destination));
 
 	destination->name = name;
+	destination->owner = options->has_user ? &options->user : NULL;
 	destination->synchronous = options->synchronous;
-	if (!trace_file_create(&destination->file, name)) {
+	if (!trace_file_create(&destination->file, name, destination->owner)) {
 		free(destination);
 		return NULL;
 	}
@@ -63,34 +71,75 @@ bool destination_free(struct destination *destination)
 	return whole;
 }
 
-static bool write_flight(struct destination *destination, const struct kfdt_record *end)
+static bool write_flight_as(const struct destination *destination, const char *name,
+			    enum predecessor predecessor, const struct kfdt_record *end)
 {
 	struct trace_file file;
 
-	if (!trace_file_create(&file, destination->name))
+	if (!trace_file_create(&file, name, destination->owner))
 		return false;
 	flight_replay(destination->flight, &(struct record_sink){ trace_file_put, &file });
 	trace_file_put(&file, end);
 	trace_writer_flush(file.writer);
-	trace_file_put_in_place(&file, destination->has_snapshot ? KEEP_NUMBERED : DISCARD, false);
-	destination->has_snapshot = true;
+	/* Half a window lacks the calls that matter, and must not displace a whole one. */
+	if (!trace_writer_error(file.writer))
+		trace_file_put_in_place(&file, predecessor, false);
 	return trace_file_close(&file);
+}
+
+static bool write_flight(struct destination *destination, const struct kfdt_record *end)
+{
+	const char *directory = getenv("TMPDIR");
+	char *refuge;
+
+	if (write_flight_as(destination, destination->name,
+			    destination->has_snapshot ? KEEP_NUMBERED : DISCARD, end))
+		return destination->has_snapshot = true;
+
+	destination->failed = true;
+	refuge = xasprintf("%s/kfdtrace-%d.kfdt", directory ? directory : P_tmpdir, getpid());
+	if (write_flight_as(destination, refuge, KEEP_NUMBERED, end))
+		message("wrote the flight recorder to %s instead", refuge);
+	free(refuge);
+	return false;
+}
+
+static void write_snapshot(struct destination *destination)
+{
+	struct kfdt_note end = {
+		.head = { sizeof(end), KFDT_END, .flags = KFDT_NO_THREAD,
+			  .time_ns = boottime_ns() },
+		.value = KFDT_END_DETACHED,
+	};
+
+	if (write_flight(destination, &end.head))
+		message("wrote the flight recorder to %s", destination->name);
+}
+
+static bool is_crash(const struct kfdt_record *record)
+{
+	const struct kfdt_note *exit = record_note(record);
+
+	return record->type == KFDT_PROCESS_EXIT && exit->detail == KFDT_EXIT_USED_DEVICE &&
+	       (exit->value < 0 || WIFSIGNALED((int)exit->value));
 }
 
 void destination_put(struct destination *destination, const struct kfdt_record *record)
 {
 	if (destination->flight && record->type == KFDT_END) {
-		destination->failed |= !write_flight(destination, record);
+		write_flight(destination, record);
 		return;
 	}
-	if (destination->flight)
+	if (destination->flight) {
 		flight_put(destination->flight, record);
+		destination->saw_crash |= is_crash(record);
+	}
 	if (!destination->flight || record->type == KFDT_HEADER)
 		trace_file_put(&destination->file, record);
 	destination->has_unsynced_records = true;
 }
 
-void destination_flush(struct destination *destination)
+void destination_flush(struct destination *destination, bool wants_snapshot)
 {
 	uint64_t now_ns = boottime_ns();
 
@@ -101,19 +150,13 @@ void destination_flush(struct destination *destination)
 		trace_writer_flush(destination->file.writer);
 		destination->flushed_ns = now_ns;
 	}
-	trace_file_check(&destination->file);
-}
+	trace_file_check(&destination->file, "; the trace ends here, and the program runs on");
 
-void destination_snapshot(struct destination *destination)
-{
-	struct kfdt_note end = {
-		.head = { sizeof(end), KFDT_END, .flags = KFDT_NO_THREAD,
-			  .time_ns = boottime_ns() },
-		.value = KFDT_END_DETACHED,
-	};
-
-	if (write_flight(destination, &end.head))
-		message("wrote the flight recorder to %s", destination->name);
-	else
-		destination->failed = true;
+	if (destination->saw_crash && destination->crashes++ == CRASH_SNAPSHOTS_MAX)
+		message("after %d crashes, the flight recorder is no longer written at each",
+			CRASH_SNAPSHOTS_MAX);
+	if (wants_snapshot ||
+	    (destination->saw_crash && destination->crashes <= CRASH_SNAPSHOTS_MAX))
+		write_snapshot(destination);
+	destination->saw_crash = false;
 }

@@ -14,9 +14,7 @@ void destination_open(struct destination *destination);
 bool destination_free(struct destination *destination);
 
 void destination_put(struct destination *destination, const struct kfdt_record *record);
-/* Call between batches of records. */
-void destination_flush(struct destination *destination);
-/* Writes what the flight recorder holds, while recording goes on. */
-void destination_snapshot(struct destination *destination);
+/* Call between batches of records. A snapshot is what the flight recorder holds so far. */
+void destination_flush(struct destination *destination, bool wants_snapshot);
 
 #endif

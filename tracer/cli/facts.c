@@ -10,10 +10,12 @@
 
 #include "abi/kfd.h"
 #include "abi/rocm.h"
+#include "cli/words.h"
 #include "host/host.h"
 #include "model/event.h"
 #include "trace/format.h"
 #include "util/clock.h"
+#include "util/proc.h"
 
 /* Even if every byte has to be escaped, this much of a command line fits in a record. */
 #define COMMAND_BYTES_MAX (64U << 10)
@@ -77,26 +79,48 @@ static json_object *wall_clock_time(void)
 	return json_object_new_string(text);
 }
 
-void facts_gather(struct facts *facts, char *const *argv, const char *title)
+static void add_attachment(json_object *header, pid_t pid)
+{
+	struct text line = proc_read(pid, "cmdline");
+	struct words command = { 0 };
+
+	for (size_t at = 0; pid && at < line.length; at += strlen(line.data + at) + 1)
+		words_add(&command, line.data + at);
+	add_command(header, command.list ? command.list : (char *[]){ NULL });
+	json_object_object_add(header, "attached",
+			       pid ? json_object_new_int(pid) : json_new_string("all"));
+	words_free(&command);
+	text_free(&line);
+}
+
+void facts_gather(struct facts *facts, const struct recording *recording)
 {
 	json_object *header = new_fact("kfdtrace", json_new_string(KFDTRACE_VERSION));
+	bool is_ebpf = recording->options->backend == BACKEND_EBPF;
 
 	json_object_object_add(header, "format_version", json_object_new_int(KFDT_FORMAT_VERSION));
-	json_object_object_add(header, "backend", json_new_string("preload"));
-	add_command(header, argv);
-	json_object_object_add(header, "title", json_new_string(title));
+	json_object_object_add(header, "backend", json_new_string(is_ebpf ? "ebpf" : "preload"));
+	if (recording->argv)
+		add_command(header, recording->argv);
+	else
+		add_attachment(header, recording->pid);
+	json_object_object_add(header, "title", json_new_string(recording->title));
 	host_describe(header);
 	json_object_object_add(header, "kfd_version", NULL);
 	json_object_object_add(header, "libraries", json_object_new_array());
 	json_object_object_add(header, "environment", json_object_new_object());
-	for (char **entry = environ; *entry; entry++)
+	for (char **entry = environ; recording->argv && *entry; entry++)
 		add_variable(header, *entry);
-
-	facts->start_ns = boottime_ns();
-	json_object_object_add(header, "started", wall_clock_time());
-	json_object_object_add(header, "start_boottime_ns",
-			       json_object_new_uint64(facts->start_ns));
 	facts->known = header;
+	facts_start_clock(facts);
+}
+
+void facts_start_clock(struct facts *facts)
+{
+	facts->start_ns = boottime_ns();
+	json_object_object_add(facts->known, "started", wall_clock_time());
+	json_object_object_add(facts->known, "start_boottime_ns",
+			       json_object_new_uint64(facts->start_ns));
 }
 
 void facts_start(struct facts *facts)
@@ -113,7 +137,13 @@ void facts_inspect(struct facts *facts, const struct kfdt_note *note)
 {
 	json_object *fragment = new_fact("environment", json_object_new_object());
 	struct abi_bytes list = record_text(&note->head), item;
+	pid_t pid = proc_is_ours() ? (pid_t)note->value : 0;
+	struct text initial = { 0 };
 
+	if (pid && !record_part(&note->head, KFDT_PART_TEXT, 0)) {
+		initial = proc_read(pid, "environ");
+		list = (struct abi_bytes){ (const uint8_t *)initial.data, initial.length };
+	}
 	while (text_list_next(&list, &item)) {
 		char *entry = xstrndup((const char *)item.data, item.size);
 
@@ -122,8 +152,9 @@ void facts_inspect(struct facts *facts, const struct kfdt_note *note)
 	}
 	if (json_member(fragment, "virtual") && !host_is_virtual())
 		json_object_object_add(fragment, "virtual_inside", json_object_new_boolean(true));
-	if (note->value)
-		json_object_object_add(fragment, "libraries", host_rocm_libraries(note->value));
+	if (pid)
+		json_object_object_add(fragment, "libraries", host_rocm_libraries(pid));
+	text_free(&initial);
 	tell(facts, fragment, note->head.time_ns);
 }
 

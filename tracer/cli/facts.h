@@ -3,6 +3,7 @@
 #ifndef CLI_FACTS_H
 #define CLI_FACTS_H
 
+#include "cli/recorder.h"
 #include "trace/header.h"
 
 /* Set the sink; the rest starts as zero. */
@@ -12,8 +13,9 @@ struct facts {
 	uint64_t start_ns;
 };
 
-/* Call before the command starts: the trace's times count from here. @title may be NULL. */
-void facts_gather(struct facts *facts, char *const *argv, const char *title);
+/* The trace's times count from the later of these two. */
+void facts_gather(struct facts *facts, const struct recording *recording);
+void facts_start_clock(struct facts *facts);
 /* Gives the sink what was gathered. */
 void facts_start(struct facts *facts);
 void facts_free(struct facts *facts);

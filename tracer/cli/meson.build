@@ -1,5 +1,6 @@
 cli_sources = files(
   'arguments.c',
+  'backlog.c',
   'companion.c',
   'decode.c',
   'destination.c',
@@ -7,6 +8,7 @@ cli_sources = files(
   'gpu_choice.c',
   'input.c',
   'main.c',
+  'notices.c',
   'record.c',
   'record_options.c',
   'recorder.c',
@@ -15,6 +17,7 @@ cli_sources = files(
   'terminal.c',
   'trace_file.c',
   'trace_name.c',
+  'user.c',
   'virtual.c',
   'watchdog.c',
   'workload.c',

@@ -1,24 +1,47 @@
 /* SPDX-License-Identifier: MIT */
+#include <ctype.h>
 #include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/companion.h"
 #include "cli/recorder.h"
 #include "host/host.h"
 #include "util/message.h"
+#include "util/proc.h"
 
 #define DEFAULT_OUTPUT "trace.kfdt"
 
+/* clang-format off */
 static const char help[] =
 	"Usage: kfdtrace record [OPTION]... -- COMMAND...\n"
-	"Trace COMMAND, and every process that it starts, into a file.\n\n"
-	"  -o, --output FILE       the trace (default: " DEFAULT_OUTPUT
-	"); an existing one becomes\n"
-	"                          FILE.old. %h is the host, %p the pid, %r the MPI or Slurm "
-	"rank\n" RECORD_HELP
+	"       kfdtrace record --backend ebpf [OPTION]... (-p PID | --all)\n"
+	"Trace COMMAND and every process that it starts, or attach to what is already running.\n\n"
+	"  -o, --output FILE       the trace (default: " DEFAULT_OUTPUT "); an existing one becomes\n"
+	"                          FILE.old. %h is the host, %p the pid, %r the MPI or Slurm rank\n"
+	"  -p, --pid PID           attach to this process, and follow those that it starts\n"
+	"  --all                   attach to every process that uses the GPU\n"
+	RECORD_HELP
 	"\nExit status: COMMAND's, or 128 + the signal that killed it; 125 for our own failure;\n"
-	"126 if COMMAND cannot be run; 127 if it is not found.\n";
+	"126 if COMMAND cannot be run; 127 if it is not found. Attaching gives 0 or 125.\n";
+/* clang-format on */
+
+enum {
+	OPTION_ALL = RECORD_OPTIONS_END
+};
+
+/* A shell goes on with its script after Ctrl-C, unless the command died of it. */
+static void die_of_ctrl_c(void)
+{
+	if (!command_got_ctrl_c() || getsid(0) == getpid())
+		return;
+	signal(SIGINT, SIG_DFL);
+	raise(SIGINT);
+}
 
 static int exit_status(struct outcome outcome)
 {
@@ -26,6 +49,10 @@ static int exit_status(struct outcome outcome)
 		return outcome.exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
 	if (!outcome.ran)
 		return STATUS_OWN_FAILURE;
+	if (outcome.timed_out)
+		return STATUS_SIGNALLED + SIGKILL;
+	if (WIFSIGNALED(outcome.wait_status) && WTERMSIG(outcome.wait_status) == SIGINT)
+		die_of_ctrl_c();
 	if (WIFSIGNALED(outcome.wait_status))
 		return STATUS_SIGNALLED + WTERMSIG(outcome.wait_status);
 	if (WEXITSTATUS(outcome.wait_status) == 0 && !outcome.trace_is_whole)
@@ -33,30 +60,81 @@ static int exit_status(struct outcome outcome)
 	return WEXITSTATUS(outcome.wait_status);
 }
 
+/* A thread's id stands for its process. */
+static bool take_pid(struct recording *recording, const char *text)
+{
+	char *end;
+	long pid = strtol(text, &end, 10);
+
+	if (recording->pid)
+		message("-p takes one process; --all takes every one");
+	else if (!isdigit((unsigned char)*text) || *end || pid <= 0 || pid > INT_MAX)
+		message("-p must be a process id, not '%s'", text);
+	else if (!proc_is_ours())
+		message("-p needs this pid namespace's own /proc to be mounted");
+	else if (!proc_status_number((pid_t)pid, "Tgid") || !proc_is_alive((pid_t)pid))
+		message("there is no process %ld", pid);
+	else
+		return (recording->pid = (pid_t)proc_status_number((pid_t)pid, "Tgid"));
+	return false;
+}
+
+static const char *target_conflict(const struct recording *recording, bool all)
+{
+	const struct record_options *options = recording->options;
+	int targets = (recording->argv != NULL) + (recording->pid != 0) + all;
+
+	if (targets != 1)
+		return targets ? "record takes only one of a COMMAND, -p and --all"
+			       : "record needs a COMMAND, -p or --all; see kfdtrace record --help";
+	if (recording->argv)
+		return NULL;
+	if (options->backend != BACKEND_EBPF)
+		return "-p and --all need --backend ebpf: a library cannot be preloaded into a "
+		       "program "
+		       "that is already running";
+	if (options->timeout_ns)
+		return "--timeout cannot go with -p or --all: kfdtrace ends only what it started. "
+		       "--duration stops the recording";
+	if (options->is_virtual)
+		return "--virtual cannot go with -p or --all: a running program keeps the GPU that "
+		       "it has";
+	return NULL;
+}
+
 int command_record(int argc, char **argv)
 {
-	static const struct option known[] = { RECORD_OPTIONS, { 0 } };
+	static const struct option known[] = {
+		RECORD_OPTIONS,
+		{ "all", no_argument, NULL, OPTION_ALL },
+		{ "pid", required_argument, NULL, 'p' },
+		{ 0 },
+	};
 	struct record_options options = { .output = DEFAULT_OUTPUT };
 	struct recording recording = { .options = &options, .stdout_fd = -1 };
+	bool all = false;
 
-	for (int option; (option = next_option(argc, argv, "+" RECORD_LETTERS, known)) != -1;) {
+	for (int option; (option = next_option(argc, argv, "+p:" RECORD_LETTERS, known)) != -1;) {
 		if (option == 'h')
 			return print_help(help);
-		if (!record_options_take(&options, option))
+		if (option == OPTION_ALL)
+			all = true;
+		else if (option == 'p' ? !take_pid(&recording, optarg)
+				       : !record_options_take(&options, option, argv))
 			return STATUS_OWN_FAILURE;
 	}
-	if (optind >= argc) {
-		message("record needs a COMMAND; see kfdtrace record --help");
+	recording.argv = optind < argc ? argv + optind : NULL;
+	if (target_conflict(&recording, all)) {
+		message("%s", target_conflict(&recording, all));
 		return STATUS_OWN_FAILURE;
 	}
 	if (!record_options_agree(&options))
 		return STATUS_OWN_FAILURE;
 	if (options.is_virtual && !host_is_virtual()) {
-		restart_on_virtual_gpu(argv, options.transport);
+		restart_on_virtual_gpu(argv, record_options_transport(&options));
 		return STATUS_OWN_FAILURE;
 	}
 
-	recording.argv = argv + optind;
 	/* Standard output is the command's alone. */
 	recording.timeline = options.live ? stderr : NULL;
 	return exit_status(record(&recording));

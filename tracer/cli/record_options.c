@@ -1,15 +1,31 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/record_options.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "abi/rocm.h"
 #include "cli/trace_name.h"
+#include "cli/user.h"
 #include "util/message.h"
 
 #define FLIGHT_SIZE_MIN 4096
 
-bool record_options_take(struct record_options *options, int option)
+/* Its NAME is optional, and getopt would find one only after an equals sign. */
+static bool take_user(struct record_options *options, char **argv)
 {
-	static const char *const backends[] = { "preload", NULL };
-	static const char *const transports[] = { "inproc", NULL };
+	const char *name = optarg;
+
+	if (!name && argv[optind] && argv[optind][0] != '-')
+		name = argv[optind++];
+	options->has_user = true;
+	return user_find(&options->user, name);
+}
+
+bool record_options_take(struct record_options *options, int option, char **argv)
+{
+	static const char *const backends[] = { "preload", "ebpf", NULL };
+	static const char *const transports[] = { "inproc", "fuse", NULL };
 	static const char *const policies[] = { "wait", "drop", NULL };
 	unsigned int choice;
 
@@ -18,16 +34,25 @@ bool record_options_take(struct record_options *options, int option)
 		options->output = optarg;
 		return trace_name_is_valid(optarg);
 	case OPTION_BACKEND:
-		return parse_choice("--backend", optarg, backends, &choice);
+		if (!parse_choice("--backend", optarg, backends, &choice))
+			return false;
+		options->backend = choice;
+		return true;
+	case OPTION_DURATION:
+		return parse_seconds("--duration", optarg, &options->duration_ns);
 	case OPTION_FLIGHT_RECORDER:
 		return parse_size("--flight-recorder", optarg, FLIGHT_SIZE_MIN,
 				  &options->flight_size);
+	case OPTION_KERNEL:
+		options->kernel_steps = true;
+		return true;
 	case OPTION_LIVE:
 		options->live = true;
 		return true;
 	case OPTION_ON_FULL:
 		if (!parse_choice("--on-full", optarg, policies, &choice))
 			return false;
+		options->wait_when_full = choice == 0;
 		options->drop_when_full = choice == 1;
 		return true;
 	case OPTION_SYNC:
@@ -38,6 +63,8 @@ bool record_options_take(struct record_options *options, int option)
 	case OPTION_TRANSPORT:
 		options->transport = optarg;
 		return parse_choice("--transport", optarg, transports, &choice);
+	case OPTION_USER:
+		return take_user(options, argv);
 	case OPTION_VIRTUAL:
 		options->is_virtual = true;
 		return true;
@@ -46,15 +73,48 @@ bool record_options_take(struct record_options *options, int option)
 	}
 }
 
+const char *record_options_transport(const struct record_options *options)
+{
+	return !options->transport && options->backend == BACKEND_EBPF ? "fuse"
+								       : options->transport;
+}
+
+static bool is_inproc(const char *transport)
+{
+	return transport && strcmp(transport, "inproc") == 0;
+}
+
+static const char *backend_conflict(const struct record_options *options)
+{
+	if (options->backend == BACKEND_PRELOAD)
+		return options->kernel_steps ? "--kernel needs --backend ebpf" : NULL;
+	if (options->synchronous)
+		return "--sync cannot go with --backend ebpf: an eBPF program cannot hold a call "
+		       "back "
+		       "until it is on disk";
+	if (options->wait_when_full)
+		return "--on-full wait cannot go with --backend ebpf: an eBPF program cannot wait, "
+		       "so "
+		       "it drops calls and counts them";
+	if (is_inproc(options->transport) || is_inproc(getenv(VIRTUAL_GPU_VARIABLE)))
+		return "eBPF cannot see the inproc virtual GPU, which takes no system calls; use "
+		       "--transport fuse";
+	return NULL;
+}
+
 static const char *conflict(const struct record_options *options)
 {
 	if (options->transport && !options->is_virtual)
 		return "--transport goes with --virtual";
+	if (backend_conflict(options))
+		return backend_conflict(options);
 	if (options->synchronous && options->flight_size)
 		return "--sync puts every call on disk and --flight-recorder keeps them in memory; "
 		       "choose one";
 	if (options->synchronous && options->drop_when_full)
 		return "--sync waits for every call, so it cannot go with --on-full drop";
+	if (options->timeout_ns && options->duration_ns)
+		return "--timeout ends the command and --duration lets it run on; choose one";
 	if (!options->output && (options->synchronous || options->flight_size))
 		return "--sync and --flight-recorder need a file to write: add -o FILE";
 	return NULL;

@@ -3,27 +3,35 @@
 #ifndef CLI_RECORD_OPTIONS_H
 #define CLI_RECORD_OPTIONS_H
 
+#include "capture/capture.h"
 #include "cli/arguments.h"
 
 struct record_options {
 	const char *output; /* a pattern, or NULL for no file */
+	enum backend backend;
 	bool is_virtual;
 	const char *transport;
 	bool live;
-	bool drop_when_full;
+	bool drop_when_full, wait_when_full; /* neither, unless it was asked for */
 	bool synchronous;
-	uint64_t timeout_ns;
+	bool kernel_steps;
+	uint64_t timeout_ns, duration_ns;
 	size_t flight_size;
+	bool has_user;
+	struct user user;
 };
 
 enum record_option {
 	OPTION_BACKEND = 256,
+	OPTION_DURATION,
 	OPTION_FLIGHT_RECORDER,
+	OPTION_KERNEL,
 	OPTION_LIVE,
 	OPTION_ON_FULL,
 	OPTION_SYNC,
 	OPTION_TIMEOUT,
 	OPTION_TRANSPORT,
+	OPTION_USER,
 	OPTION_VIRTUAL,
 	RECORD_OPTIONS_END,
 };
@@ -33,34 +41,40 @@ enum record_option {
 /* clang-format off */
 #define RECORD_OPTIONS \
 	{ "backend", required_argument, NULL, OPTION_BACKEND }, \
+	{ "duration", required_argument, NULL, OPTION_DURATION }, \
 	{ "flight-recorder", required_argument, NULL, OPTION_FLIGHT_RECORDER }, \
 	{ "help", no_argument, NULL, 'h' }, \
+	{ "kernel", no_argument, NULL, OPTION_KERNEL }, \
 	{ "live", no_argument, NULL, OPTION_LIVE }, \
 	{ "on-full", required_argument, NULL, OPTION_ON_FULL }, \
 	{ "output", required_argument, NULL, 'o' }, \
 	{ "sync", no_argument, NULL, OPTION_SYNC }, \
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT }, \
 	{ "transport", required_argument, NULL, OPTION_TRANSPORT }, \
+	{ "user", optional_argument, NULL, OPTION_USER }, \
 	{ "virtual", no_argument, NULL, OPTION_VIRTUAL }
+
+#define RECORD_HELP \
+	"  --backend preload|ebpf  how to capture calls; ebpf needs root, and sees any program\n" \
+	"  --kernel                with ebpf, name the driver's functions that refuse a call\n" \
+	"  --user [NAME]           run as NAME, who then owns the trace (default: who ran sudo)\n" \
+	"  --virtual               run on the virtual GPU\n" \
+	"  --transport inproc|fuse how the virtual GPU is reached\n" \
+	"  --live                  print the timeline as it happens\n" \
+	"  --duration SECONDS      then stop recording, and let the programs run on\n" \
+	"  --timeout SECONDS       then say what each thread is waiting in, and kill them all\n" \
+	"  --sync                  put each call on disk before making it, in case the kernel dies\n" \
+	"  --on-full wait|drop     when the collector lags: wait (the default), or drop and count\n" \
+	"  --flight-recorder SIZE  keep only the latest calls, such as 64M of them, and write them\n" \
+	"                          at the end, at a crash, or when kfdtrace gets SIGUSR2\n" \
+	"  -h, --help              print this text\n"
 /* clang-format on */
 
-#define RECORD_HELP                                                                              \
-	"  --backend preload       how to capture calls\n"                                       \
-	"  --virtual               run on the virtual GPU\n"                                     \
-	"  --transport inproc      how the virtual GPU is reached\n"                             \
-	"  --live                  print the timeline as it happens\n"                           \
-	"  --timeout SECONDS       then say what each thread is waiting in, and kill them all\n" \
-	"  --sync                  put each call on disk before making it, in case the kernel "  \
-	"dies\n"                                                                                 \
-	"  --on-full wait|drop     when the collector lags: wait (the default), or drop and "    \
-	"count\n"                                                                                \
-	"  --flight-recorder SIZE  keep only the latest calls, such as 64M of them, and write "  \
-	"them\n"                                                                                 \
-	"                          when the program ends or kfdtrace gets SIGUSR2\n"             \
-	"  -h, --help              print this text\n"
-
-/* Each returns false after saying why. The first takes getopt's result and optarg. */
-bool record_options_take(struct record_options *options, int option);
+/* Each returns false after saying why. The first takes getopt's result and its state. */
+bool record_options_take(struct record_options *options, int option, char **argv);
 bool record_options_agree(const struct record_options *options);
+
+/* For the virtual GPU. NULL stands for its default. */
+const char *record_options_transport(const struct record_options *options);
 
 #endif

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/recorder.h"
 
-#include <inttypes.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "capture/capture.h"
+#include "cli/backlog.h"
 #include "cli/companion.h"
 #include "cli/destination.h"
 #include "cli/facts.h"
+#include "cli/notices.h"
 #include "cli/terminal.h"
 #include "cli/trace_name.h"
 #include "cli/watchdog.h"
@@ -19,45 +21,20 @@
 /* Long enough for most calls to return, and for most buffers to get their roles. */
 #define LIVE_DELAY_NS (100 * NS_PER_MS)
 
-struct warning {
-	char *text;
-	UT_hash_handle hh;
-};
-
 struct recorder {
 	const struct recording *recording;
 	struct record_sink sink;
 	struct capture *capture;
 	struct facts facts;
-	struct warning *warnings;
-	uint64_t kfd_ioctls, calls, lost;
+	struct notices notices;
 
 	/* Any of these can be NULL. */
 	char *file_name;
 	struct destination *destination;
 	struct timeline *timeline;
+	struct backlog *backlog;
 	struct watchdog *watchdog;
 };
-
-static void free_warning(struct warning *warning)
-{
-	free(warning->text);
-	free(warning);
-}
-
-/* A build that runs a static compiler a thousand times gets one warning. */
-static void warn_once(struct recorder *recorder, struct abi_bytes text)
-{
-	struct warning *warning;
-
-	HASH_FIND(hh, recorder->warnings, text.data, text.size, warning);
-	if (warning)
-		return;
-	warning = xzalloc(sizeof(*warning));
-	warning->text = xstrndup((const char *)text.data, text.size);
-	HASH_ADD_KEYPTR(hh, recorder->warnings, warning->text, strlen(warning->text), warning);
-	message("%s", warning->text);
-}
 
 static void distribute(void *context, const struct kfdt_record *record)
 {
@@ -73,30 +50,16 @@ static void distribute(void *context, const struct kfdt_record *record)
 
 static void take(void *context, const struct kfdt_record *record)
 {
-	const struct kfdt_call *call = record_call(record);
 	struct recorder *recorder = context;
 
-	switch (record->type) {
-	case CAPTURE_INSPECT:
+	if (record->type == CAPTURE_INSPECT) {
 		facts_inspect(&recorder->facts, record_note(record));
 		return;
-	case KFDT_ENTRY:
-		recorder->calls++;
-		recorder->kfd_ioctls += call->syscall == KFDT_IOCTL && call->device == KFDT_KFD;
-		break;
-	case KFDT_EXIT:
-		facts_observe(&recorder->facts, call);
-		break;
-	case KFDT_LOST:
-		recorder->lost += record_note(record)->value;
-		break;
-	case KFDT_WARNING:
-		warn_once(recorder, record_text(record));
-		break;
-	default:
-		break;
 	}
+	if (record->type == KFDT_EXIT)
+		facts_observe(&recorder->facts, record_call(record));
 	distribute(recorder, record);
+	notices_put(&recorder->notices, record);
 }
 
 static bool prepare(struct recorder *recorder)
@@ -104,14 +67,21 @@ static bool prepare(struct recorder *recorder)
 	const struct record_options *options = recorder->recording->options;
 	char *library = companion_path(PRELOAD_LIBRARY);
 	struct capture_options capture = {
+		.backend = options->backend,
+		.duration_ns = options->duration_ns,
+		.keep_sigusr2 = options->flight_size != 0,
 		.argv = recorder->recording->argv,
-		.library = library,
+		.user = options->has_user ? &options->user : NULL,
 		.stdout_fd = recorder->recording->stdout_fd,
+		.pid = recorder->recording->pid,
+		.library = library,
 		.drop_when_full = options->drop_when_full,
 		.synchronous = options->synchronous,
-		.keep_sigusr2 = options->flight_size != 0,
+		.kernel_steps = options->kernel_steps,
 	};
 
+	/* First, since eBPF records from the moment that it is attached. */
+	facts_gather(&recorder->facts, recorder->recording);
 	recorder->capture = capture_new(&capture, &recorder->sink);
 	free(library);
 	if (!recorder->capture || !options->output)
@@ -121,29 +91,53 @@ static bool prepare(struct recorder *recorder)
 	return recorder->destination != NULL;
 }
 
+static void start_timeline(struct recorder *recorder)
+{
+	const struct recording *recording = recorder->recording;
+	struct text_options options = { recording->verbose,
+					wants_colour(fileno(recording->timeline)) };
+
+	if (recording->options->live)
+		recorder->backlog = backlog_new(recording->timeline);
+	recorder->timeline = timeline_new(text_view_new(
+		recorder->backlog ? backlog_stream(recorder->backlog) : recording->timeline,
+		options));
+}
+
+/* So that the other end of a pipe sees it close when the command closes it. */
+static void let_go_of_streams(const struct recording *recording)
+{
+	int nothing = open("/", O_PATH | O_CLOEXEC);
+
+	dup2(nothing, STDIN_FILENO);
+	if (recording->timeline != stdout)
+		dup2(nothing, STDOUT_FILENO);
+	close(nothing);
+}
+
 /* Returns 0, or the errno of the command's exec. */
 static int launch(struct recorder *recorder)
 {
 	const struct recording *recording = recorder->recording;
 	int error;
 
-	facts_gather(&recorder->facts, recording->argv, recording->title);
+	if (recording->argv)
+		facts_start_clock(&recorder->facts);
 	error = -capture_launch(recorder->capture);
 	if (error) {
 		message("cannot run %s: %s", recording->argv[0], strerror(error));
 		return error;
 	}
-	if (recording->timeline) {
-		struct text_options options = { recording->verbose,
-						wants_colour(fileno(recording->timeline)) };
-
-		recorder->timeline = timeline_new(text_view_new(recording->timeline, options));
-	}
+	let_go_of_streams(recording);
+	if (recording->timeline)
+		start_timeline(recorder);
 	if (recording->options->timeout_ns)
 		recorder->watchdog = watchdog_new(recording->options->timeout_ns);
 	facts_start(&recorder->facts);
 	if (recorder->destination)
 		destination_open(recorder->destination);
+	if (!recording->argv)
+		message("attached; Ctrl-C detaches");
 	return 0;
 }
 
@@ -151,42 +145,26 @@ static int launch(struct recorder *recorder)
 static bool collect(struct recorder *recorder)
 {
 	struct kfdt_note end = { .head = { .type = KFDT_END, .flags = KFDT_NO_THREAD } };
-	bool timed_out = false;
+	bool timed_out = false, wants_snapshot = false;
 
 	while (capture_collect(recorder->capture)) {
 		if (recorder->watchdog)
 			timed_out |= watchdog_check(recorder->watchdog, recorder->capture,
 						    &recorder->sink);
 		if (recorder->destination)
-			destination_flush(recorder->destination);
-		if (capture_take_sigusr2(recorder->capture))
-			destination_snapshot(recorder->destination);
-		if (recorder->timeline && recorder->recording->options->live)
+			destination_flush(recorder->destination, wants_snapshot);
+		if (recorder->backlog) {
 			timeline_show_until(recorder->timeline, boottime_ns() - LIVE_DELAY_NS);
+			backlog_advance(recorder->backlog);
+		}
 		capture_acknowledge(recorder->capture);
+		/* Before the next batch, which then has every call that came before the signal. */
+		wants_snapshot = command_take_sigusr2();
 	}
 	end.head.time_ns = boottime_ns();
 	end.value = capture_end(recorder->capture);
 	sink_put_note(&recorder->sink, end, NULL);
 	return timed_out;
-}
-
-static void sum_up(const struct recorder *recorder, bool trace_is_whole)
-{
-	bool is_virtual = json_object_get_boolean(json_member(recorder->facts.known, "virtual"));
-
-	if (recorder->lost)
-		message("%" PRIu64 " calls were dropped because the collector fell behind",
-			recorder->lost);
-	if (!recorder->kfd_ioctls && !recorder->lost)
-		message("the command made no KFD calls%s",
-			recorder->calls
-				? "; the trace shows how it tried to open the device"
-				: " through libc; for raw system calls, use record --backend ebpf");
-	else if (recorder->file_name && trace_is_whole)
-		message("traced %" PRIu64 " KFD call%s%s to %s", recorder->kfd_ioctls,
-			recorder->kfd_ioctls == 1 ? "" : "s",
-			is_virtual ? " on the virtual GPU" : "", recorder->file_name);
 }
 
 struct outcome record(const struct recording *recording)
@@ -195,6 +173,7 @@ struct outcome record(const struct recording *recording)
 		.recording = recording,
 		.sink = { take, &recorder },
 		.facts.sink = { distribute, &recorder },
+		.notices.recording = recording,
 	};
 	struct outcome outcome = { 0 };
 
@@ -202,21 +181,25 @@ struct outcome record(const struct recording *recording)
 		outcome.exec_error = launch(&recorder);
 		outcome.ran = !outcome.exec_error;
 	}
-	if (outcome.ran) {
+	if (outcome.ran)
 		outcome.timed_out = collect(&recorder);
-		outcome.wait_status = capture_wait_status(recorder.capture);
-	}
-	if (recorder.capture)
-		capture_free(recorder.capture);
 	outcome.trace_is_whole = !recorder.destination || destination_free(recorder.destination);
-
 	if (recorder.timeline)
 		timeline_finish(recorder.timeline);
-	if (outcome.ran)
-		sum_up(&recorder, outcome.trace_is_whole);
+	if (recorder.backlog)
+		backlog_free(recorder.backlog);
+	if (outcome.ran) {
+		notices_sum_up(
+			&recorder.notices, outcome.trace_is_whole ? recorder.file_name : NULL,
+			json_object_get_boolean(json_member(recorder.facts.known, "virtual")));
+		outcome.wait_status = capture_wait_status(recorder.capture);
+	}
+
+	if (recorder.capture)
+		capture_free(recorder.capture);
 	if (recorder.watchdog)
 		watchdog_free(recorder.watchdog);
-	HASH_DRAIN(recorder.warnings, free_warning);
+	notices_free(&recorder.notices);
 	facts_free(&recorder.facts);
 	free(recorder.file_name);
 	return outcome;

@@ -9,7 +9,8 @@
 
 struct recording {
 	const struct record_options *options;
-	char **argv;
+	char **argv;       /* or NULL to attach */
+	pid_t pid;         /* to attach to, or 0 for the whole machine */
 	const char *title; /* or NULL */
 	int stdout_fd;     /* the command's, or -1 to share ours */
 	FILE *timeline;    /* where to print it, or NULL */

@@ -32,7 +32,7 @@ struct run {
 	bool host_only, needs_hardware, verbose, wants_help;
 };
 
-static bool take_option(struct run *run, int option)
+static bool take_option(struct run *run, int option, char **argv)
 {
 	switch (option) {
 	case 'h':
@@ -58,7 +58,7 @@ static bool take_option(struct run *run, int option)
 		words_add(&run->workload, optarg);
 		return true;
 	default:
-		return record_options_take(&run->recording, option);
+		return record_options_take(&run->recording, option, argv);
 	}
 }
 
@@ -77,7 +77,7 @@ static int parse_and_run(struct run *run, int argc, char **argv)
 	int status;
 
 	for (int option; (option = next_option(argc, argv, RECORD_LETTERS "v", known)) != -1;)
-		if (!take_option(run, option))
+		if (!take_option(run, option, argv))
 			return STATUS_TROUBLE;
 	if (run->wants_help)
 		return print_help(help);

@@ -43,7 +43,7 @@ static int open_draft(struct trace_file *file)
 	return mkostemp(file->draft_path, O_CLOEXEC);
 }
 
-bool trace_file_create(struct trace_file *file, const char *name)
+bool trace_file_create(struct trace_file *file, const char *name, const struct user *owner)
 {
 	*file = (struct trace_file){ .name = name };
 	file->fd = open_draft(file);
@@ -53,13 +53,10 @@ bool trace_file_create(struct trace_file *file, const char *name)
 		free(file->draft_path);
 		return false;
 	}
+	if (owner && file->draft_path && fchown(file->fd, owner->uid, owner->gid) < 0)
+		message("cannot give %s to %s: %s", name, owner->name, strerror(errno));
 	file->writer = trace_writer_new(file->fd);
-	if (trace_writer_error(file->writer)) {
-		message("cannot write %s: %s", name, strerror(-trace_writer_error(file->writer)));
-		file->failed = true;
-		return trace_file_close(file);
-	}
-	return true;
+	return trace_file_check(file, "") || trace_file_close(file);
 }
 
 static char *name_for_predecessor(const char *path, enum predecessor predecessor)
@@ -113,13 +110,12 @@ void trace_file_put_in_place(struct trace_file *file, enum predecessor predecess
 	file->draft_path = NULL;
 }
 
-bool trace_file_check(struct trace_file *file)
+bool trace_file_check(struct trace_file *file, const char *consequence)
 {
 	int error = trace_writer_error(file->writer);
 
 	if (error && !file->failed)
-		message("cannot write %s: %s; the trace ends here, and the program runs on",
-			file->name, strerror(-error));
+		message("cannot write %s: %s%s", file->name, strerror(-error), consequence);
 	file->failed |= error != 0;
 	return !file->failed;
 }
@@ -127,7 +123,7 @@ bool trace_file_check(struct trace_file *file)
 bool trace_file_close(struct trace_file *file)
 {
 	trace_writer_flush(file->writer);
-	trace_file_check(file);
+	trace_file_check(file, "");
 	trace_writer_free(file->writer);
 	file->writer = NULL;
 	/* NFS tells of a full disk only now. */

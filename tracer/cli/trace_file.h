@@ -6,6 +6,7 @@
 #ifndef CLI_TRACE_FILE_H
 #define CLI_TRACE_FILE_H
 
+#include "capture/command.h"
 #include "trace/writer.h"
 
 struct trace_file {
@@ -22,11 +23,12 @@ enum predecessor {
 	DISCARD,
 };
 
-bool trace_file_create(struct trace_file *file, const char *name);
+/* @owner may be NULL. */
+bool trace_file_create(struct trace_file *file, const char *name, const struct user *owner);
 /* With @durably, the name too survives a crash of the kernel. */
 void trace_file_put_in_place(struct trace_file *file, enum predecessor predecessor, bool durably);
-/* Returns whether everything so far was written. */
-bool trace_file_check(struct trace_file *file);
+/* Returns whether everything so far was written. The first complaint ends with @consequence. */
+bool trace_file_check(struct trace_file *file, const char *consequence);
 /* The same, and removes a file that was never put in place. */
 bool trace_file_close(struct trace_file *file);
 

@@ -39,8 +39,17 @@ static const char *rank(void)
 		if (value && *value && !value[strspn(value, "0123456789")])
 			return value;
 	}
-	message("neither MPI nor Slurm gave this process a rank, so %%r is 0");
-	return "0";
+	return NULL;
+}
+
+static void warn_about_ranks(const char *pattern)
+{
+	if (!rank() && strstr(pattern, "%r"))
+		message("neither MPI nor Slurm gave this process a rank, so %%r is 0");
+	else if (rank() && strcmp(rank(), "1") == 0 && !strstr(pattern, "%r") &&
+		 !strstr(pattern, "%p"))
+		message("unless each rank has its own -o, they replace each other's trace; add "
+			"%%r");
 }
 
 char *trace_name_expand(const char *pattern, pid_t pid)
@@ -48,6 +57,7 @@ char *trace_name_expand(const char *pattern, pid_t pid)
 	struct text name = { 0 };
 	struct utsname system;
 
+	warn_about_ranks(pattern);
 	uname(&system);
 	for (const char *next = pattern; *next; next++) {
 		bool is_escape = *next == '%';
@@ -60,7 +70,7 @@ char *trace_name_expand(const char *pattern, pid_t pid)
 		else if (*next == 'p')
 			text_printf(&name, "%d", pid);
 		else
-			text_add(&name, rank());
+			text_add(&name, rank() ? rank() : "0");
 	}
 	return name.data;
 }

@@ -2,6 +2,7 @@
 #include "cli/watchdog.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/host.h"
 #include "model/model.h"
@@ -11,8 +12,7 @@
 struct watchdog {
 	uint64_t timeout_ns, deadline_ns;
 	struct model *model;
-	const struct record_sink *sink;
-	struct text line;
+	struct text report;
 };
 
 struct watchdog *watchdog_new(uint64_t timeout_ns)
@@ -28,7 +28,7 @@ struct watchdog *watchdog_new(uint64_t timeout_ns)
 void watchdog_free(struct watchdog *watchdog)
 {
 	model_free(watchdog->model);
-	text_free(&watchdog->line);
+	text_free(&watchdog->report);
 	free(watchdog);
 }
 
@@ -37,41 +37,22 @@ void watchdog_put(struct watchdog *watchdog, const struct kfdt_record *record)
 	model_put(watchdog->model, record);
 }
 
-static void send_line(struct watchdog *watchdog)
-{
-	struct kfdt_note note = {
-		.head = { .type = KFDT_WARNING, .flags = KFDT_NO_THREAD, .time_ns = boottime_ns() },
-	};
-
-	sink_put_note(watchdog->sink, note, text_string(&watchdog->line));
-	text_clear(&watchdog->line);
-}
-
-static void add_call(struct watchdog *watchdog, const struct event *call)
-{
-	struct row row = { 0 };
-
-	row_reset(&row);
-	tell_call(&row, &watchdog->model->gpus, call);
-	text_printf(&watchdog->line, "has been in %s (", text_string(&row.name));
-	row_render(&row, &watchdog->line, 0, 0);
-	text_add(&watchdog->line, ") for ");
-	text_add_duration(&watchdog->line, boottime_ns() - call->first->time_ns);
-	row_free(&row);
-}
-
 static void report_thread(void *context, pid_t pid, pid_t tid, const char *state)
 {
 	struct watchdog *watchdog = context;
 	const struct event *call = model_call_in_flight(watchdog->model, pid, tid);
+	struct text *report = &watchdog->report;
 
-	text_printf(&watchdog->line, "thread %d of process %d ", tid, pid);
-	if (call)
-		add_call(watchdog, call);
-	else
-		text_add(&watchdog->line, "is in no call to the driver");
-	text_printf(&watchdog->line, "; it is %s", state);
-	send_line(watchdog);
+	text_printf(report, "thread %d of process %d ", tid, pid);
+	if (call) {
+		text_add(report, "has been in ");
+		text_add_call(report, &watchdog->model->gpus, call);
+		text_add(report, " for ");
+		text_add_duration(report, boottime_ns() - call->first->time_ns);
+	} else {
+		text_add(report, "is in no traced call");
+	}
+	text_printf(report, "; it is %s\n", state);
 }
 
 static void report_process(void *watchdog, pid_t pid)
@@ -82,14 +63,20 @@ static void report_process(void *watchdog, pid_t pid)
 bool watchdog_check(struct watchdog *watchdog, struct capture *capture,
 		    const struct record_sink *sink)
 {
+	struct kfdt_note note = { .head = { .type = KFDT_WARNING, .flags = KFDT_NO_THREAD } };
+
 	if (boottime_ns() < watchdog->deadline_ns)
 		return false;
 	watchdog->deadline_ns = UINT64_MAX;
-	watchdog->sink = sink;
-	text_printf(&watchdog->line, "timed out after %g s; killing the command",
+	text_printf(&watchdog->report, "timed out after %g s; killing the command\n",
 		    (double)watchdog->timeout_ns / NS_PER_S);
-	send_line(watchdog);
 	capture_each_process(capture, report_process, watchdog);
+	/* First, since saying it can block. */
 	capture_kill(capture);
+
+	note.head.time_ns = boottime_ns();
+	for (char *rest, *line = strtok_r(watchdog->report.data, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		sink_put_note(sink, note, line);
 	return true;
 }

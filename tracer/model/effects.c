@@ -146,7 +146,31 @@ static struct object *mapped_buffer(const struct event *event)
 	return call->fd >= 0 ? if_live(buffer) : buffer;
 }
 
-void effects_at_entry(struct event *event)
+/* The driver accepted an id that we have not seen made, or have seen released. */
+static struct object *adopt(struct model *model, const struct event *event, struct object_key key)
+{
+	struct object *object = if_live(store_find(store_of(event), key));
+
+	if (!object) {
+		object = create(model, event, key);
+		object->predates_trace = true;
+	}
+	return object_get(object);
+}
+
+static void adopt_waited_events(struct model *model, struct event *event)
+{
+	struct nested_array events = event_array(event, event->first);
+
+	for (size_t i = 0; i < event->related_count; i++) {
+		struct object_key key = { waited_id(&events, i), OBJECT_EVENT, event->context };
+
+		if (!event->related[i])
+			event->related[i] = adopt(model, event, key);
+	}
+}
+
+void effects_at_entry(struct model *model, struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
 	const struct device_file *file = process_find_file(event->process, call->fd);
@@ -164,6 +188,9 @@ void effects_at_entry(struct event *event)
 		event->subject = object_get(store_find(store_of(event), key));
 	event->subject_was_released = event->subject && event->subject->released;
 	find_related(event, request);
+	/* The driver has put it to sleep, so its events are real. */
+	if (request == KFD_WAIT_EVENTS && event->first->flags & KFDT_FOUND)
+		adopt_waited_events(model, event);
 }
 
 static void describe_buffer(struct model *model, struct event *event, unsigned int request)
@@ -205,18 +232,6 @@ static void create_subject(struct model *model, struct event *event, unsigned in
 		made->type = event_in(event, "queue_type");
 	else
 		describe_buffer(model, event, request);
-}
-
-/* The driver accepted an id that we have not seen made, or have seen released. */
-static struct object *adopt(struct model *model, const struct event *event, struct object_key key)
-{
-	struct object *object = if_live(store_find(store_of(event), key));
-
-	if (!object) {
-		object = create(model, event, key);
-		object->predates_trace = true;
-	}
-	return object_get(object);
 }
 
 /* An object that took the id while a release was in flight is not the one that it released. */
@@ -280,13 +295,7 @@ static void learn_from_success(struct model *model, struct event *event, unsigne
 		give_role(event, 0, ROLE_EVENT_PAGE);
 		break;
 	case KFD_WAIT_EVENTS:
-		array = event_array(event, event->first);
-		for (size_t i = 0; i < event->related_count; i++)
-			if (!event->related[i])
-				event->related[i] =
-					adopt(model, event,
-					      (struct object_key){ waited_id(&array, i),
-								   OBJECT_EVENT, event->context });
+		adopt_waited_events(model, event);
 		break;
 	case KFD_SVM:
 		name_svm_range(model, event);

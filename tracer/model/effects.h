@@ -8,7 +8,7 @@
 
 #include "model/model.h"
 
-void effects_at_entry(struct event *event);
+void effects_at_entry(struct model *model, struct event *event);
 void effects_at_exit(struct model *model, struct event *event);
 
 /* The field of CREATE_QUEUE that holds the address for one of a queue's roles. */

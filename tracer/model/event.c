@@ -69,7 +69,7 @@ unsigned int event_kfd_request(const struct event *event)
 bool event_duration(const struct event *event, uint64_t *ns)
 {
 	if (!event->entry || !event->exit ||
-	    (event->entry->flags | event->exit->flags) & KFDT_NO_TIME)
+	    (event->entry->flags | event->exit->flags) & (KFDT_NO_TIME | KFDT_FOUND))
 		return false;
 	*ns = MAX(event->exit->time_ns, event->entry->time_ns) - event->entry->time_ns;
 	return true;

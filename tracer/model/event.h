@@ -9,6 +9,7 @@ enum call_state {
 	CALL_IN_FLIGHT,
 	CALL_RETURNED,
 	CALL_NEVER_RETURNED,
+	CALL_OUTLASTED_TRACE,
 };
 
 struct event {

@@ -34,6 +34,8 @@ const char *why_expected(const struct event *event, const struct gpus *gpus)
 {
 	const struct kfdt_call *call = event_call(event);
 
+	if (abi_is_restart(call->error))
+		return "a signal interrupted it; it restarts or gives EINTR";
 	if (call->syscall == KFDT_OPEN && call->device == KFDT_DRM && gpus->count > 1 &&
 	    (call->error == ENOENT || call->error == EPERM))
 		return "a container need not be given every GPU";

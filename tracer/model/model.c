@@ -50,7 +50,7 @@ static struct event *detach(struct event **link)
 
 static void give_up_on(struct model *model, struct event *event)
 {
-	event->state = CALL_NEVER_RETURNED;
+	event->state = model->finished ? CALL_OUTLASTED_TRACE : CALL_NEVER_RETURNED;
 	model->totals.unfinished++;
 	conclude(model, event);
 }
@@ -91,6 +91,7 @@ static void remove_process(struct model *model, struct process *process, uint64_
 
 void model_finish(struct model *model)
 {
+	model->finished = true;
 	for (struct process *process = model->processes; process; process = process->hh.next)
 		stop_process(model, process, model->latest_ns);
 	HASH_DRAIN(model->processes, process_put);
@@ -101,6 +102,12 @@ static struct process *start_process(struct model *model, const struct kfdt_note
 	struct process *process = find_process(model, note->head.pid);
 	struct process *parent;
 
+	if (process && note->detail == KFDT_START_FOUND) {
+		/* Another of its threads may have got a call in first. */
+		if (!process->start)
+			process->start = record_copy(&note->head);
+		return process;
+	}
 	if (process)
 		remove_process(model, process, note->head.time_ns);
 	parent = find_process(model, note->value);
@@ -181,7 +188,7 @@ static struct event *begin_call(struct model *model, struct process *process,
 			totals->drm_ioctls++;
 	}
 	event->gaps_before = totals->damaged;
-	effects_at_entry(event);
+	effects_at_entry(model, event);
 	announce(model, event);
 	return event;
 }

@@ -24,7 +24,7 @@ struct totals {
 
 struct model {
 	json_object *header;
-	bool has_origin;
+	bool has_origin, finished;
 	uint64_t origin_ns, latest_ns;
 	struct gpus gpus;
 	struct totals totals;

@@ -176,6 +176,8 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 		set_number(line, "minor", true, call->minor);
 	set_string(line, "phase", event->phase ? event->phase->name : NULL);
 	set_string(line, "expected", event->expected);
+	if (event->first->flags & KFDT_FOUND)
+		set(line, "began_before_trace", json_object_new_boolean(true));
 	set_objects(jsonl, line, event);
 	return line;
 }
@@ -238,6 +240,8 @@ static const char *note_type(const struct kfdt_note *note)
 		[KFDT_DAMAGE] = "damage",
 	};
 
+	if (note->head.type == KFDT_PROCESS_START && note->detail == KFDT_START_FOUND)
+		return "process";
 	if (note->head.type == KFDT_PROCESS_START)
 		return note->detail == KFDT_START_FORK ? "fork" : "exec";
 	return types[note->head.type] ? types[note->head.type] : "unknown";

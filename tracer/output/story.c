@@ -226,3 +226,15 @@ void tell_call(struct row *row, const struct gpus *gpus, const struct event *eve
 	}
 	tell_remarks(&story);
 }
+
+void text_add_call(struct text *text, const struct gpus *gpus, const struct event *event)
+{
+	struct row row = { 0 };
+
+	row_reset(&row);
+	tell_call(&row, gpus, event);
+	text_printf(text, "%s (", text_string(&row.name));
+	row_render(&row, text, 0, 0);
+	text_add(text, ")");
+	row_free(&row);
+}

@@ -8,6 +8,8 @@
 
 /* Fills in the row's name, text and tone. */
 void tell_call(struct row *row, const struct gpus *gpus, const struct event *event);
+/* "WAIT_EVENTS (event1, no timeout)" */
+void text_add_call(struct text *text, const struct gpus *gpus, const struct event *event);
 /* Returns its tone. */
 enum tone tell_note(struct text *words, const struct kfdt_note *note);
 /* A note's text, with a space between the items of a list. */

@@ -7,6 +7,7 @@
 #include "model/effects.h"
 #include "output/field_text.h"
 #include "output/story.h"
+#include "output/title.h"
 
 /* ROCr waits for ever with one less than the driver's value. */
 #define ENDLESS_TIMEOUT (KFD_WAIT_FOR_EVER - 1)
@@ -64,8 +65,7 @@ static void tell_apertures(const struct story *story)
 					   NULL));
 	}
 	if (!nodes.count && event_succeeded(story->event))
-		text_printf(story->text, "%" PRIu64 " GPUs",
-			    event_out(story->event, "num_of_nodes"));
+		text_add_count(story->text, event_out(story->event, "num_of_nodes"), "GPU");
 	else if (!nodes.count)
 		tell_fields(story);
 }

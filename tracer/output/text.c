@@ -229,6 +229,27 @@ static void print_fields_line(struct text_view *text, const struct event *event,
 	end_with_words(text, text->words.data, TONE_QUIET);
 }
 
+static void tell_progress(struct row *row, const struct event *event, enum showing showing)
+{
+	static const char *const states[] = {
+		[CALL_IN_FLIGHT] = "unfinished …",
+		[CALL_RETURNED] = "resumed",
+		[CALL_NEVER_RETURNED] = "unfinished: never returned",
+		[CALL_OUTLASTED_TRACE] = "unfinished where the trace ends",
+	};
+
+	if (event->first->flags & KFDT_FOUND && showing != SHOW_RESUMED) {
+		row_start_remark(row);
+		text_add(&row->text, "began before the trace");
+	}
+	if (event->exit && showing != SHOW_RESUMED)
+		return;
+	row_start_remark(row);
+	text_add(&row->text, states[event->state]);
+	if (event->state != CALL_IN_FLIGHT && !event->exit)
+		row->tone = TONE_WARNING;
+}
+
 static void show_call(struct text_view *text, const struct event *event, enum showing showing)
 {
 	const struct kfdt_record *timed =
@@ -249,17 +270,7 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 	row->has_duration = event_duration(event, &row->duration_ns);
 	tell_call(row, &text->model->gpus, event);
 
-	if (!event->exit || showing == SHOW_RESUMED) {
-		row_start_remark(row);
-		if (event->exit)
-			text_add(&row->text, "resumed");
-		else
-			text_add(&row->text, showing == SHOW_UNFINISHED
-						     ? "unfinished …"
-						     : "unfinished: never returned");
-		if (event->state == CALL_NEVER_RETURNED)
-			row->tone = TONE_WARNING;
-	}
+	tell_progress(row, event, showing);
 	if (!text->options.verbose)
 		return;
 	fold_flush(&text->fold);

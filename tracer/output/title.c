@@ -82,6 +82,11 @@ void text_add_title(struct text *text, const struct model *model)
 		text_add(text, "a trace whose header is missing");
 		return;
 	}
+	if (json_member_string(header, "attached"))
+		text_add(text, "every process");
+	else if (json_member(header, "attached"))
+		text_printf(text, "attached to %d: ",
+			    json_object_get_int(json_member(header, "attached")));
 	if (json_member_string(header, "title"))
 		add_string(text, "", json_member_string(header, "title"));
 	else

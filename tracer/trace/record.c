@@ -89,6 +89,19 @@ struct kfdt_record *record_copy(const struct kfdt_record *record)
 	return xmemdup(record, record->size);
 }
 
+struct kfdt_record *record_append(struct kfdt_record *record, struct kfdt_part part,
+				  const void *bytes)
+{
+	size_t start = record->size;
+	char *place;
+
+	record = xreallocarray(record, 1, start + part_span(&part));
+	record->size = start + part_span(&part);
+	place = memset((char *)record + start, 0, part_span(&part));
+	memcpy(mempcpy(place, &part, sizeof(part)), bytes, part.size);
+	return record;
+}
+
 struct kfdt_record *record_new_note(struct kfdt_note note, const char *text)
 {
 	const size_t room = KFDT_RECORD_MAX - sizeof(note) - sizeof(struct kfdt_part);
@@ -98,16 +111,11 @@ struct kfdt_record *record_new_note(struct kfdt_note note, const char *text)
 		.state = length > room ? KFDT_CUT : KFDT_WHOLE,
 		.size = MIN(length, room),
 	};
-	struct kfdt_note *made;
+	struct kfdt_record *made;
 
-	note.head.size = sizeof(note) + (text ? part_span(&part) : 0);
-	made = xzalloc(note.head.size);
-	*made = note;
-	if (text) {
-		memcpy(made + 1, &part, sizeof(part));
-		memcpy((char *)(made + 1) + sizeof(part), text, part.size);
-	}
-	return &made->head;
+	note.head.size = sizeof(note);
+	made = xmemdup(&note, sizeof(note));
+	return text ? record_append(made, part, text) : made;
 }
 
 void sink_put_note(const struct record_sink *sink, struct kfdt_note note, const char *text)

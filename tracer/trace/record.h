@@ -54,6 +54,9 @@ const struct abi_request *call_request(const struct kfdt_call *call);
 
 /* The caller frees the result of each of these. */
 struct kfdt_record *record_copy(const struct kfdt_record *record);
+/* Takes the place of @record, with @part and its bytes added. */
+struct kfdt_record *record_append(struct kfdt_record *record, struct kfdt_part part,
+				  const void *bytes);
 /* @note, followed by @text if that is not NULL. */
 struct kfdt_record *record_new_note(struct kfdt_note note, const char *text);
 

@@ -2,7 +2,11 @@
 #ifndef UTIL_MACROS_H
 #define UTIL_MACROS_H
 
+#ifdef __bpf__
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#else
 #include <sys/param.h> /* MIN and MAX */
+#endif
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (1ULL << (n))

@@ -2,6 +2,7 @@ util_sources = files(
   'alloc.c',
   'json.c',
   'message.c',
+  'proc.c',
   'ranges.c',
   'text.c',
 )

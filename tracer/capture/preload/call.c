@@ -55,7 +55,7 @@ static bool send_call(struct call *call, bool is_exit)
 	bool is_ioctl = call->record.syscall == KFDT_IOCTL;
 	bool with_path = call->path && !is_exit;
 	const void *own_args = is_ioctl || is_exit ? NULL : call->args;
-	uint8_t exit_copy[CALL_HEAD_MAX];
+	uint8_t exit_copy[ABI_HEAD_MAX];
 	struct nested_copies plan;
 	struct draft draft;
 
@@ -63,7 +63,7 @@ static bool send_call(struct call *call, bool is_exit)
 	plan.room = 0;
 	if (call->nested) {
 		uint8_t *copy = is_exit ? exit_copy : call->entry_copy;
-		size_t wanted = MIN(call->args_size, CALL_HEAD_MAX);
+		size_t wanted = MIN(call->args_size, ABI_HEAD_MAX);
 		struct abi_bytes head = { copy, peek(&call->caller, copy, call->args, wanted) };
 
 		if (!is_exit)

@@ -6,9 +6,6 @@
 #include "abi/abi.h"
 #include "capture/preload/fds.h"
 
-/* Every pointer and length that the tables follow lies this near the start of its struct. */
-#define CALL_HEAD_MAX 128
-
 struct call {
 	struct caller caller;
 	struct kfdt_call record;
@@ -19,7 +16,7 @@ struct call {
 	const struct abi_nested *nested;
 	bool entry_recorded;
 	struct abi_bytes entry; /* the start of the arguments, as they went in */
-	uint8_t entry_copy[CALL_HEAD_MAX];
+	uint8_t entry_copy[ABI_HEAD_MAX];
 };
 
 /* Sets up a call with no arguments. The hook then fills in what it has. */

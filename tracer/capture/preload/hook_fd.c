@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Closing, duplicating and receiving file descriptors. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 
+#include "abi/fcntl.h"
 #include "capture/preload/call.h"
 #include "capture/preload/real.h"
 
@@ -151,27 +153,9 @@ HOOK int dup3(int fd, int newfd, int flags)
 	return duplicate_onto(fd, (struct kfdt_dup_args){ newfd, flags }, true);
 }
 
-/* The third argument is whatever a register held, unless the command takes one. */
-static uint64_t meaningful_argument(int command, unsigned long argument)
-{
-	switch (command) {
-	case F_GETFD:
-	case F_GETFL:
-	case F_GETOWN:
-		return 0;
-	case F_DUPFD:
-	case F_DUPFD_CLOEXEC:
-	case F_SETFD:
-	case F_SETFL:
-		return (unsigned int)argument;
-	default:
-		return argument;
-	}
-}
-
 static int trace_fcntl(__typeof__(fcntl) *forward, int fd, int command, unsigned long argument)
 {
-	struct kfdt_fcntl_args args = { meaningful_argument(command, argument), command };
+	struct kfdt_fcntl_args args = { abi_fcntl_argument(command, argument), command };
 	bool duplicates = command == F_DUPFD || command == F_DUPFD_CLOEXEC;
 	struct call call;
 	bool traced = enter(&call, KFDT_FCNTL, fd, &args, sizeof(args));

@@ -18,7 +18,7 @@ static void tell(enum session_type type, int64_t value, const char *text)
 /* The collector warns of a program that is announced here and then never announces itself. */
 static void before_exec(const char *program)
 {
-	tell(SESSION_EXEC, getpid(), program);
+	tell(self_has_other_collector() ? SESSION_TAKEN_OVER : SESSION_EXEC, getpid(), program);
 }
 
 static void exec_failed(void)

@@ -38,6 +38,7 @@ int __openat64_2(int directory, const char *path, int flags);
 
 struct real_functions {
 #define AS_MEMBER(name) __typeof__(name) *(name);
+	/* NOLINTNEXTLINE(bugprone-unsafe-functions): vfork is only being passed on */
 	REAL_FUNCTIONS(AS_MEMBER)
 #undef AS_MEMBER
 };

@@ -202,6 +202,13 @@ struct caller self_checked(void)
 	return caller.session && caller.pid != (uint32_t)getpid() ? vfork_child() : caller;
 }
 
+bool self_has_other_collector(void)
+{
+	const char *id = getenv(SESSION_VARIABLE);
+
+	return id && strtol(id, NULL, 10) != segment;
+}
+
 static bool is_reported(const char *entry)
 {
 	/* The second is for a virtual GPU that starts inside the recording. */

@@ -41,6 +41,9 @@ void self_after_fork(void);
 /* Call before starting a child that will run on this thread's variables, as vfork()'s does. */
 void self_forget_thread(void);
 
+/* Whether the environment now names a session other than ours. */
+bool self_has_other_collector(void);
+
 /* Lets the collector read this process's libraries and variables. */
 void self_be_inspected(const struct caller *caller);
 

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/ebpf/loader.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <kfdtrace/marker.h>
+
+#include "capture/ebpf/nodes.h"
+#include "util/message.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#define INITIAL_PID_NAMESPACE 0xeffffffcU
+
+/* libbpf's warnings, kept until we know whether they explain anything. */
+static FILE *complaints;
+
+static PRINTF_LIKE(2, 0) int keep_complaint(enum libbpf_print_level level, const char *format,
+					    va_list args)
+{
+	return level == LIBBPF_WARN && complaints ? vfprintf(complaints, format, args) : 0;
+}
+
+static void add_nested_rules(struct settings *settings)
+{
+	unsigned int used = 0;
+
+	for (enum kfdt_device device = KFDT_KFD; device <= KFDT_DRM; device++) {
+		for (unsigned int number = 0; number < ABI_REQUEST_NUMBERS; number++) {
+			const struct abi_request *request =
+				abi_ioctl(device, ABI_DRM_TYPE << 8 | number);
+			struct nested_run *run = &settings->runs[device][number];
+
+			run->first = used;
+			for (const struct abi_nested *nested = request ? request->nested : NULL;
+			     nested && nested->element.name; nested++) {
+				assert(used < NESTED_RULES_MAX && run->count < NESTED_RUN_MAX);
+				settings->rules[used++] = *nested;
+				run->count++;
+			}
+		}
+	}
+}
+
+static bool configure(struct capture_bpf *bpf, const struct capture_options *options)
+{
+	struct settings *settings = (struct settings *)&bpf->rodata->settings;
+	struct stat namespace;
+
+	if (stat("/proc/self/ns/pid", &namespace) < 0) {
+		message("the eBPF backend needs /proc, to know its pid namespace: %s",
+			strerror(errno));
+		return false;
+	}
+	settings->pid_namespace = namespace.st_ino == INITIAL_PID_NAMESPACE ? 0 : namespace.st_ino;
+	settings->attaching = !options->argv;
+	settings->whole_machine = !options->argv && !options->pid;
+	settings->marker_fd = KFDTRACE_MARKER_FD;
+	settings->marker_request = KFDTRACE_MARKER_REQUEST;
+	settings->marker_name_max = KFDTRACE_PHASE_NAME_MAX;
+	add_nested_rules(settings);
+	nodes_find_other_drivers(settings->has_other_driver);
+	bpf->bss->node_count = nodes_find(bpf->bss->nodes, options->pid);
+	return true;
+}
+
+static void explain(int error, const char *libbpf_says)
+{
+	if (error == EPERM) {
+		message("the eBPF backend needs root, or CAP_BPF and CAP_PERFMON, outside any user "
+			"namespace and with no lockdown or seccomp filter in the way. Try sudo, "
+			"with "
+			"--user to run the command as yourself");
+	} else if (access(KERNEL_BTF, R_OK) < 0) {
+		message("the eBPF backend needs the kernel's BTF, and cannot read " KERNEL_BTF
+			" (%s). "
+			"Use a kernel built with CONFIG_DEBUG_INFO_BTF=y",
+			strerror(errno));
+	} else {
+		fputs(libbpf_says, stderr);
+		message("the kernel refused the eBPF program (%s). It needs Linux 5.15 or later, "
+			"built "
+			"with CONFIG_BPF_EVENTS and CONFIG_FTRACE_SYSCALLS",
+			strerror(error));
+	}
+}
+
+static int load_and_attach(struct capture_bpf *bpf)
+{
+	int error = capture_bpf__load(bpf);
+
+	if (error)
+		return error;
+	/* First, so that no call gets an entry and then misses its exit. */
+	bpf->links.on_exit = bpf_program__attach(bpf->progs.on_exit);
+	return bpf->links.on_exit ? capture_bpf__attach(bpf) : -errno;
+}
+
+struct capture_bpf *loader_start(const struct capture_options *options)
+{
+	struct capture_bpf *bpf;
+	char *text = NULL;
+	size_t size;
+	int error;
+
+	complaints = open_memstream(&text, &size);
+	libbpf_set_print(keep_complaint);
+	bpf = capture_bpf__open();
+	error = bpf ? 0 : -errno;
+	if (bpf && !configure(bpf, options))
+		error = -ECANCELED;
+	else if (bpf)
+		error = load_and_attach(bpf);
+
+	if (complaints)
+		fclose(complaints);
+	complaints = NULL;
+	if (error && error != -ECANCELED)
+		explain(-error, text ? text : "");
+	free(text);
+	if (!error)
+		return bpf;
+	capture_bpf__destroy(bpf);
+	return NULL;
+}
+
+int loader_follow(struct capture_bpf *bpf, pid_t pid, struct traced_process state)
+{
+	return bpf_map__update_elem(bpf->maps.processes, &pid, sizeof(pid), &state, sizeof(state),
+				    BPF_NOEXIST);
+}

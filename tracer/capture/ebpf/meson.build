@@ -1,0 +1,49 @@
+if host_machine.cpu_family() != 'x86_64'
+  ebpf_backend = declare_dependency(sources: 'unsupported.c')
+  subdir_done()
+endif
+
+libbpf = dependency('libbpf', version: '>= 1.0')
+
+# For asm/, which Debian keeps in a directory that clang's BPF target does not search.
+multiarch = run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout().strip()
+bpf_flags = [
+  ['--target=bpf', '-mcpu=v3', '-std=gnu11', '-ffreestanding', '-D__TARGET_ARCH_x86'],
+  ['-g', '-O2', '-fno-strict-aliasing', '-Wall', '-Werror'],
+  ['-I', meson.project_source_root() / 'include', '-I', meson.project_source_root() / 'tracer'],
+  ['-idirafter', libbpf.get_variable('includedir')],
+  ['-idirafter', '/usr/include' / multiarch.replace('-pc-', '-')],
+]
+
+# For clang-tidy.
+configure_file(output: 'flags.txt', command: ['printf', '"%s"\\n', bpf_flags], capture: true)
+
+bpf_object = custom_target(
+  input: 'capture.bpf.c',
+  output: 'capture.bpf.o',
+  depfile: 'capture.bpf.d',
+  command: [
+    find_program(get_option('kernel_compiler')),
+    bpf_flags,
+    ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  ],
+)
+
+bpftool = find_program('bpftool', dirs: '/usr/sbin')
+# Linking drops the DWARF, which would otherwise be embedded.
+bpf_linked = custom_target(
+  input: bpf_object,
+  output: 'capture.linked.o',
+  command: [bpftool, 'gen', 'object', '@OUTPUT@', '@INPUT@'],
+)
+bpf_skeleton = custom_target(
+  input: bpf_linked,
+  output: 'capture.skel.h',
+  command: [bpftool, 'gen', 'skeleton', '@INPUT@', 'name', 'capture_bpf'],
+  capture: true,
+)
+
+ebpf_backend = declare_dependency(
+  sources: ['loader.c', 'nodes.c', 'source.c', 'survey.c', bpf_skeleton],
+  dependencies: libbpf,
+)

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/ebpf/nodes.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "abi/drm.h"
+#include "abi/kfd.h"
+
+#define KERNEL_MINOR_BITS 20
+#define KFD_NUMBER_PATH "/sys/class/kfd/kfd/dev"
+
+struct list {
+	struct watched_node *nodes;
+	unsigned int count;
+};
+
+static struct watched_node identity_of(const struct stat *file)
+{
+	dev_t number = S_ISCHR(file->st_mode) ? file->st_rdev : file->st_dev;
+
+	return (struct watched_node){
+		.inode = S_ISCHR(file->st_mode) ? 0 : file->st_ino,
+		.number = major(number) << KERNEL_MINOR_BITS | minor(number),
+	};
+}
+
+static const struct watched_node *find(const struct watched_node *nodes, unsigned int count,
+				       struct watched_node identity)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (nodes[i].number == identity.number && nodes[i].inode == identity.inode)
+			return &nodes[i];
+	return NULL;
+}
+
+static void add(struct list *list, const struct stat *file, enum kfdt_device device,
+		unsigned int minor)
+{
+	struct watched_node node = identity_of(file);
+
+	node.device = device;
+	node.minor = minor;
+	if (list->count < NODES_MAX && !find(list->nodes, list->count, node))
+		list->nodes[list->count++] = node;
+}
+
+static void add_from_root(struct list *list, const char *root)
+{
+	char path[PATH_MAX];
+	struct stat file;
+
+	snprintf(path, sizeof(path), "%s" KFD_PATH, root);
+	if (stat(path, &file) == 0)
+		add(list, &file, KFDT_KFD, 0);
+	for (unsigned int minor = DRM_FIRST_RENDER_MINOR;; minor++) {
+		snprintf(path, sizeof(path), "%s" DRM_RENDER_PATH "%u", root, minor);
+		if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+			break;
+		add(list, &file, KFDT_DRM, minor);
+	}
+}
+
+/* A container that we trace from need not have been given the device. */
+static void add_from_sysfs(struct list *list)
+{
+	FILE *file = fopen(KFD_NUMBER_PATH, "re");
+	char text[32], *end;
+
+	if (!file)
+		return;
+	if (fgets(text, sizeof(text), file)) {
+		unsigned long major = strtoul(text, &end, 10);
+		struct stat node = { .st_mode = S_IFCHR,
+				     .st_rdev = makedev(major,
+							strtoul(end + (*end == ':'), NULL, 10)) };
+
+		add(list, &node, KFDT_KFD, 0);
+	}
+	fclose(file);
+}
+
+unsigned int nodes_find(struct watched_node nodes[NODES_MAX], pid_t pid)
+{
+	struct list list = { nodes };
+	char root[32];
+
+	snprintf(root, sizeof(root), "/proc/%d/root", pid);
+	add_from_root(&list, "");
+	add_from_root(&list, root);
+	add_from_sysfs(&list);
+	return list.count;
+}
+
+/* The partitions of a GPU have render nodes with no driver link, so only another name excludes. */
+void nodes_find_other_drivers(bool has_other_driver[RENDER_MINORS])
+{
+	for (unsigned int i = 0; i < RENDER_MINORS; i++) {
+		char path[64], target[PATH_MAX] = "";
+
+		snprintf(path, sizeof(path), "/sys/dev/char/%d:%u/device/driver", DRM_MAJOR_NUMBER,
+			 DRM_FIRST_RENDER_MINOR + i);
+		has_other_driver[i] =
+			readlink(path, target, sizeof(target) - 1) > 0 && !strstr(target, "amdgpu");
+	}
+}
+
+struct watched_node nodes_classify(const struct watched_node *nodes, unsigned int count,
+				   const struct settings *settings, const struct stat *file)
+{
+	const struct watched_node *known = find(nodes, count, identity_of(file));
+	unsigned int minor = minor(file->st_rdev), index = minor - DRM_FIRST_RENDER_MINOR;
+
+	if (known)
+		return *known;
+	if (!S_ISCHR(file->st_mode) || major(file->st_rdev) != DRM_MAJOR_NUMBER ||
+	    minor < DRM_FIRST_RENDER_MINOR ||
+	    (index < RENDER_MINORS && settings->has_other_driver[index]))
+		return (struct watched_node){ 0 };
+	return (struct watched_node){ .device = KFDT_DRM, .minor = minor };
+}

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: MIT */
+/* Which processes are traced, their pids as the collector sees them, and their starts and ends. */
+#ifndef EBPF_PROCESSES_H
+#define EBPF_PROCESSES_H
+
+#include "capture/ebpf/record.bpf.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, PROCESSES_MAX);
+	__type(key, uint32_t);
+	__type(value, struct traced_process);
+} processes SEC(".maps");
+
+/* bpf_get_ns_current_pid_tgid() would fail for a task in a namespace below the collector's. */
+__noinline int number_in_our_namespace(uint64_t address)
+{
+	const struct pid *pid = (const struct pid *)address;
+	uint64_t numbers = address + bpf_core_field_offset(struct pid, numbers);
+	unsigned int deepest = BPF_CORE_READ(pid, level);
+
+	for (unsigned int up = 0; up < PID_LEVELS_MAX && up <= deepest; up++) {
+		const struct upid *number =
+			(const struct upid *)(numbers +
+					      (deepest - up) * bpf_core_type_size(struct upid));
+
+		if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace)
+			return BPF_CORE_READ(number, nr);
+	}
+	return (int)(BPF_CORE_READ((const struct upid *)numbers, nr) | FOREIGN_PID);
+}
+
+static __always_inline uint32_t tid_of(const struct task_struct *task)
+{
+	return settings.pid_namespace
+		       ? number_in_our_namespace((uint64_t)BPF_CORE_READ(task, thread_pid))
+		       : task->pid;
+}
+
+static __always_inline uint32_t pid_of(const struct task_struct *task)
+{
+	return settings.pid_namespace ? tid_of(task->group_leader) : task->tgid;
+}
+
+static __always_inline struct traced_process *find_process(uint32_t pid)
+{
+	return bpf_map_lookup_elem(&processes, &pid);
+}
+
+/* Returns whether it is new. */
+static __always_inline bool add_process(uint32_t pid)
+{
+	const struct traced_process fresh = { 0 };
+
+	if (bpf_map_update_elem(&processes, &pid, &fresh, BPF_NOEXIST) == 0)
+		return true;
+	if (!find_process(pid))
+		count_loss();
+	return false;
+}
+
+static __always_inline struct kfdt_record head_of(enum kfdt_type type, size_t size, uint32_t pid,
+						  uint32_t tid)
+{
+	return (struct kfdt_record){
+		.size = size,
+		.type = type,
+		.flags = pid & FOREIGN_PID ? SESSION_FOREIGN : 0,
+		.pid = pid & ~FOREIGN_PID,
+		.tid = tid & ~FOREIGN_PID,
+	};
+}
+
+static __always_inline struct draft *start_note(uint32_t desk, unsigned int type, uint32_t pid,
+						uint32_t tid)
+{
+	struct draft *draft = draft_on(desk);
+
+	if (!draft)
+		return NULL;
+	draft->note = (struct kfdt_note){ head_of(type, sizeof(draft->note), pid, tid) };
+	draft->record.time_ns = bpf_ktime_get_boot_ns();
+	return draft;
+}
+
+/* Of the current task's process. */
+__noinline int announce_program(uint32_t desk, uint32_t how)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	uint32_t pid = pid_of(task);
+	struct draft *draft = start_note(desk, KFDT_PROCESS_START, pid, pid);
+
+	if (!draft)
+		return 0;
+	draft->note.value = pid_of(task->real_parent) & ~FOREIGN_PID;
+	draft->note.detail = how;
+	add_part(desk, KFDT_PART_TEXT, 0, task->mm->arg_start,
+		 task->mm->arg_end - task->mm->arg_start);
+	return send(draft);
+}
+
+/* On the whole machine, a process is traced from its first use of a device, and no other is. */
+__noinline int note_first_use(uint32_t desk, uint32_t pid)
+{
+	struct traced_process *process;
+	struct draft *draft;
+
+	if (settings.whole_machine && add_process(pid))
+		announce_program(desk, KFDT_START_FOUND);
+	process = find_process(pid);
+	if (!process)
+		return 0;
+	process->uses_device = true;
+	draft = start_note(desk, SESSION_INSPECT, pid, pid);
+	return draft && send(draft);
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+	uint32_t parent_pid, pid;
+	struct draft *draft;
+
+	if (child->pid != child->tgid)
+		return 0;
+	parent_pid = pid_of(parent);
+	if (settings.whole_machine || !find_process(parent_pid))
+		return 0;
+	pid = pid_of(child);
+	add_process(pid);
+	draft = start_note(DESK_FORK, KFDT_PROCESS_START, pid, pid);
+	if (!draft)
+		return 0;
+	draft->note.value = parent_pid & ~FOREIGN_PID;
+	draft->note.detail = KFDT_START_FORK;
+	send(draft);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task)
+{
+	struct traced_process *process = find_process(pid_of(task));
+
+	if (!process)
+		return 0;
+	*process = (struct traced_process){ 0 };
+	announce_program(DESK_EXEC, KFDT_START_EXEC);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_death, struct task_struct *task)
+{
+	const struct signal_struct *group = task->signal;
+	struct draft *draft;
+	uint32_t pid;
+
+	if (group->live.counter)
+		return 0;
+	pid = pid_of(task);
+	/* Two threads can both find that they are the last. Only one deletes it. */
+	if (bpf_map_delete_elem(&processes, &pid))
+		return 0;
+	draft = start_note(DESK_DEATH, SESSION_EXITED, pid, pid);
+	if (!draft)
+		return 0;
+	draft->note.value =
+		group->flags & SIGNAL_GROUP_EXIT ? group->group_exit_code : task->exit_code;
+	send(draft);
+	return 0;
+}
+
+#endif

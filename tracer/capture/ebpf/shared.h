@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* What the BPF program and its loader share. */
+#ifndef EBPF_SHARED_H
+#define EBPF_SHARED_H
+
+#include "abi/abi.h"
+#include "capture/notes.h"
+
+#define RING_SIZE (64U << 20)
+#define PROCESSES_MAX 65536U
+
+/* A record is built in a per-CPU value, and the kernel allows those 32 KiB. */
+#define PART_MAX (12U << 10)
+#define PARTS_MAX (18U << 10)
+
+/* In a key of the map of processes: it has no pid in the collector's namespace. */
+#define FOREIGN_PID (1U << 31)
+
+struct traced_process {
+	uint32_t uses_device;
+	uint32_t maps_device;
+};
+
+/* A character device has no inode here, and its number in the kernel's own encoding. */
+struct watched_node {
+	uint64_t inode;
+	uint32_t number; /* of the device, or of a stand-in's file system */
+	uint16_t minor;
+	uint8_t device;
+};
+
+#define NODES_MAX 16U
+#define RENDER_MINORS 256U
+
+/* The tables' nested buffers, in one array. Each request has a run of it. */
+struct nested_run {
+	uint8_t first, count;
+};
+
+#define NESTED_RULES_MAX 64U
+#define NESTED_RUN_MAX 16U
+
+/* Set before the program is loaded. */
+struct settings {
+	bool whole_machine;
+	bool attaching;         /* threads may already be in a call */
+	uint32_t pid_namespace; /* the collector's inode, or 0 for the initial one */
+	int32_t marker_fd;
+	uint32_t marker_request, marker_name_max;
+	bool has_other_driver[RENDER_MINORS];
+	struct nested_run runs[KFDT_DRM + 1][ABI_REQUEST_NUMBERS];
+	struct abi_nested rules[NESTED_RULES_MAX];
+};
+
+#endif

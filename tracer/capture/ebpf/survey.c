@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/ebpf/survey.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "capture/ebpf/nodes.h"
+#include "util/clock.h"
+#include "util/hash.h"
+#include "util/proc.h"
+
+struct blocked {
+	uint32_t tid;
+	struct kfdt_record *entry;
+	UT_hash_handle hh;
+};
+
+struct survey {
+	struct capture_bpf *bpf;
+	const struct record_sink *sink;
+	struct blocked *blocked;
+	pid_t pid; /* being looked at */
+	bool has_device, was_refused;
+};
+
+static struct watched_node node_of_fd(const struct survey *survey, pid_t task, long fd)
+{
+	const struct capture_bpf *bpf = survey->bpf;
+	struct stat file;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%ld", task, fd);
+	if (stat(path, &file) < 0)
+		return (struct watched_node){ 0 };
+	return nodes_classify(bpf->bss->nodes, MIN(bpf->bss->node_count, NODES_MAX),
+			      (const struct settings *)&bpf->rodata->settings, &file);
+}
+
+/* Returns what it could read. */
+static struct abi_bytes add_memory(struct kfdt_record **record, struct kfdt_part part,
+				   uint64_t address, uint64_t size)
+{
+	uint8_t bytes[PART_MAX];
+	struct iovec to = { bytes, MIN(size, PART_MAX) }, from = { (void *)address, to.iov_len };
+	ssize_t copied = process_vm_readv((*record)->tid, &to, 1, &from, 1, 0);
+
+	part.size = MAX(copied, 0);
+	if (part.size < size)
+		part.state = part.size < to.iov_len ? KFDT_UNREADABLE : KFDT_CUT;
+	*record = record_append(*record, part, bytes);
+	return part_bytes(record_part(*record, part.kind, part.key));
+}
+
+static struct kfdt_record *read_entry(const struct kfdt_call *call)
+{
+	const struct abi_request *request = call_request(call);
+	struct kfdt_record *entry = record_copy(&call->head);
+
+	if (add_memory(&entry, (struct kfdt_part){ KFDT_PART_ARGS }, call->pointer,
+		       _IOC_SIZE(call->request))
+		    .size < _IOC_SIZE(call->request))
+		return entry;
+	for (const struct abi_nested *nested = request ? request->nested : NULL;
+	     nested && nested->element.name; nested++) {
+		struct kfdt_part part = { KFDT_PART_NESTED, .key = nested->pointer_at };
+		uint64_t size = abi_nested_input_size(nested, record_args(entry));
+
+		if (size)
+			add_memory(&entry, part,
+				   abi_read(record_args(entry), nested->pointer_at, 8), size);
+	}
+	return entry;
+}
+
+static void look_at_thread(void *context, pid_t tid)
+{
+	struct survey *survey = context;
+	/* "NUMBER ARGUMENT... SP PC" for a thread that is asleep in a system call. */
+	struct text line = proc_read(tid, "syscall");
+	char *next = (char *)text_string(&line);
+	unsigned long word[4];
+	struct watched_node node;
+	struct blocked *blocked;
+
+	survey->was_refused |= !line.length && (errno == EPERM || errno == EACCES);
+	for (size_t i = 0; i < ARRAY_SIZE(word); i++)
+		word[i] = strtoul(next, &next, 0);
+	text_free(&line);
+	node = node_of_fd(survey, tid, (int)word[1]);
+	if (word[0] != SYS_ioctl || !node.device)
+		return;
+
+	blocked = xzalloc(sizeof(*blocked));
+	blocked->tid = tid;
+	blocked->entry = read_entry(&(struct kfdt_call){
+		{ sizeof(struct kfdt_call), KFDT_ENTRY, 0, KFDT_FOUND, survey->pid, tid,
+		  boottime_ns() },
+		.device = node.device,
+		.minor = node.minor,
+		.fd = (int)word[1],
+		.request = word[2],
+		.pointer = word[3],
+	});
+	HASH_ADD(hh, survey->blocked, tid, sizeof(blocked->tid), blocked);
+}
+
+static void announce(const struct survey *survey)
+{
+	struct kfdt_note note = {
+		{ .type = KFDT_PROCESS_START,
+		  .pid = survey->pid,
+		  .tid = survey->pid,
+		  .time_ns = boottime_ns() },
+		.value = proc_status_number(survey->pid, "PPid"),
+		.detail = KFDT_START_FOUND,
+	};
+	struct text command = proc_read(survey->pid, "cmdline");
+	struct kfdt_part part = { KFDT_PART_TEXT, command.length > PART_MAX ? KFDT_CUT : KFDT_WHOLE,
+				  .size = MIN(command.length, PART_MAX) };
+	struct kfdt_record *record =
+		record_append(record_new_note(note, NULL), part, text_string(&command));
+
+	sink_put(survey->sink, record);
+	free(record);
+	text_free(&command);
+
+	note.head.type = SESSION_INSPECT;
+	sink_put_note(survey->sink, note, NULL);
+}
+
+static void look_at_fd(void *context, pid_t fd)
+{
+	struct survey *survey = context;
+
+	survey->has_device = survey->has_device || node_of_fd(survey, survey->pid, fd).device;
+}
+
+static void look_at_process(struct survey *survey, pid_t pid)
+{
+	survey->pid = pid;
+	announce(survey);
+	proc_each(pid, "task", look_at_thread, survey);
+}
+
+static void look_if_it_has_a_device(void *context, pid_t pid)
+{
+	struct survey *survey = context;
+
+	survey->pid = pid;
+	survey->has_device = false;
+	proc_each(pid, "fd", look_at_fd, survey);
+	if (!survey->has_device)
+		return;
+	loader_follow(survey->bpf, pid, (struct traced_process){ 0 });
+	look_at_process(survey, pid);
+}
+
+static void warn(const struct survey *survey, const char *text)
+{
+	struct kfdt_note note = {
+		{ .type = KFDT_WARNING, .flags = KFDT_NO_THREAD, .time_ns = boottime_ns() }
+	};
+
+	sink_put_note(survey->sink, note, text);
+}
+
+struct survey *survey_new(struct capture_bpf *bpf, pid_t pid, const struct record_sink *sink)
+{
+	struct survey *survey = xzalloc(sizeof(*survey));
+
+	*survey = (struct survey){ bpf, sink };
+	if (pid)
+		look_at_process(survey, pid);
+	else if (proc_is_ours())
+		proc_each(0, "", look_if_it_has_a_device, survey);
+	else
+		warn(survey,
+		     "/proc is another pid namespace's, so calls already in flight are not shown");
+	if (survey->was_refused)
+		warn(survey, "showing the calls that are already in flight needs CAP_SYS_PTRACE");
+	return survey;
+}
+
+static void free_blocked(struct blocked *blocked)
+{
+	free(blocked->entry);
+	free(blocked);
+}
+
+void survey_see(struct survey *survey, const struct kfdt_record *record)
+{
+	struct blocked *blocked;
+
+	HASH_FIND(hh, survey->blocked, &record->tid, sizeof(record->tid), blocked);
+	if (!blocked || (!record_is_call(record) && record->type != SESSION_EXITED))
+		return;
+	HASH_DEL(survey->blocked, blocked);
+	free_blocked(blocked);
+}
+
+void survey_finish(struct survey *survey, const struct record_sink *sink)
+{
+	for (const struct blocked *blocked = survey->blocked; blocked; blocked = blocked->hh.next)
+		sink_put(sink, blocked->entry);
+	HASH_DRAIN(survey->blocked, free_blocked);
+	free(survey);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* What a backend tells the collector, beside the records of a trace. */
+#ifndef CAPTURE_NOTES_H
+#define CAPTURE_NOTES_H
+
+#include <kfdtrace/record.h>
+
+enum session_type {
+	SESSION_EXEC = KFDT_FIRST_PRIVATE, /* value: the pid about to run it; text: the program */
+	SESSION_SPAWNED,                   /* the same, once posix_spawn() has started it */
+	SESSION_EXEC_FAILED,
+	SESSION_SIGNALLING,     /* value: the pid that the sender is about to signal */
+	SESSION_EXITING,        /* value: the status given to exit() */
+	SESSION_EXITED,         /* its last thread has gone; value: its wait status */
+	SESSION_INSPECT,        /* look at the sender; text, if any: ROCm's variables */
+	SESSION_RAW_CALL,       /* it reached the device through syscall() */
+	SESSION_TAKEN_OVER,     /* it is about to run a program under another collector */
+	SESSION_UNTRACED_SHELL, /* it called system() or popen() with a cleared environment */
+};
+
+/* On any record, until the collector takes it off: its pid is one of another namespace. */
+#define SESSION_FOREIGN (1U << 15)
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading /proc. A process can go at any time, so nothing here is an error. */
+#ifndef UTIL_PROC_H
+#define UTIL_PROC_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "util/text.h"
+
+/* Whether /proc is of our own pid namespace. */
+bool proc_is_ours(void);
+/* All of /proc/PID/NAME. Empty, with errno set, if it cannot be read. */
+struct text proc_read(pid_t pid, const char *name);
+/* A line of /proc/PID/status, such as "PPid". 0 if there is none. */
+long proc_status_number(pid_t pid, const char *key);
+/* A zombie is not. */
+bool proc_is_alive(pid_t pid);
+/* Visits the numbers in /proc/PID/NAME, or with a @pid of 0 in /proc. */
+void proc_each(pid_t pid, const char *name, void (*visit)(void *context, int number),
+	       void *context);
+
+#endif
