@@ -19,8 +19,29 @@ CASES = {
     "threads": "the small struct, from 4 threads at once",
     "other": "an ioctl on an unrelated fd",
 }
+PEERS = {"preload": ["strace"], "eBPF": ["strace", "bpftrace", "entry only"]}
 CALLS = 300_000
 MIX_STEPS = 10_000
+
+
+BPFTRACE_ENTRY_ONLY = r"""
+tracepoint:syscalls:sys_enter_ioctl /pid == cpid/ {
+    printf("%llu %d ioctl(%d, %x, %lx)\n", nsecs, tid, args->fd, args->cmd, args->arg);
+}"""
+# The same job as ours, but for nested buffers and telling which file it is.
+BPFTRACE_BOTH_HALVES = r"""
+tracepoint:syscalls:sys_enter_ioctl /pid == cpid/ {
+    @arg[tid] = args->arg;
+    printf("%llu %d ioctl(%d, %x, %r)\n", nsecs, tid, args->fd, args->cmd, buf(uptr(args->arg), 8));
+}
+tracepoint:syscalls:sys_exit_ioctl /pid == cpid/ {
+    printf("%llu %d = %d %r\n", nsecs, tid, args->ret, buf(uptr(@arg[tid]), 8));
+}"""
+# With its default buffer it would drop most calls, which is cheaper than recording them.
+RUN_BPFTRACE = """
+mount -t tracefs none /sys/kernel/tracing
+BPFTRACE_PERF_RB_PAGES=4096 exec bpftrace -o bpftrace.log -e "$0" -c "$*"
+"""
 
 
 @dataclasses.dataclass
@@ -29,16 +50,24 @@ class Method:
     prefix: Sequence[object]
     slowness: int = 1  # it gets this many times fewer calls
     pinned: bool = False
+    is_ours: bool = False
+    needs_root: bool = False
 
 
 def methods(build: pathlib.Path) -> list[Method]:
-    return [
+    record = [build / "kfdtrace", "record"]
+    return [method for method in [
         Method("untraced", []),
-        Method("preload", [build / "kfdtrace", "record", "--"]),
+        Method("preload", [*record, "--"], is_ours=True),
         Method("fprintf shim", ["env", f"LD_PRELOAD={build}/tests/bench/libfprintf_shim.so"]),
+        Method("eBPF", [*record, "--backend", "ebpf", "--"], is_ours=True, needs_root=True),
+        Method("bpftrace", ["sh", "-ec", RUN_BPFTRACE, BPFTRACE_BOTH_HALVES], slowness=10,
+               needs_root=True),
+        Method("entry only", ["sh", "-ec", RUN_BPFTRACE, BPFTRACE_ENTRY_ONLY], slowness=10,
+               needs_root=True),
         # Unpinned, strace varies tenfold. This is its best case.
         Method("strace", ["strace", "-f", "-o", "strace.log"], slowness=100, pinned=True),
-    ]
+    ] if os.geteuid() == 0 or not method.needs_root]
 
 
 def run(command: Sequence[object]) -> subprocess.CompletedProcess[str]:
@@ -56,7 +85,7 @@ def time_a_call(build: pathlib.Path, method: Method, case: str, calls: int) -> f
     result = run([*pin, HERE / "null_kfd.sh", *method.prefix, build / "tests/bench/calls", case,
                   count])
     is_on_kfd = case not in ("other", "paired")
-    if method.name == "preload" and is_on_kfd and f"traced {count} " not in result.stderr:
+    if method.is_ours and is_on_kfd and f"traced {count} " not in result.stderr:
         raise SystemExit(f"bench: the trace lacks some of {count} calls:\n{result.stderr}")
     return float(result.stdout)
 
@@ -78,13 +107,31 @@ def report_case(build: pathlib.Path, case: str, rounds: int, calls: int) -> None
     print(f"\n{CASES[case]}\n  {'untraced takes':18}{spread(untraced)}".rstrip())
     for name, samples in added.items():
         line = f"  {name + ' adds':18}{spread(samples)}"
-        if name != "strace" and case != "other" and statistics.median(samples) > 0:
-            ratio = statistics.median(added["strace"]) / statistics.median(samples)
-            line += f"{ratio:4.0f} times less than strace"
+        if case != "other" and statistics.median(samples) > 0:
+            line += ", ".join(
+                f"{statistics.median(added[peer]) / statistics.median(samples):.1f} times "
+                f"less than {peer}" for peer in PEERS.get(name, []))
         print(line.rstrip(), flush=True)
     if case == "other":
         paired = [time_a_call(build, methods(build)[1], "paired", calls) for _ in range(rounds)]
         print(f"  {'preload, paired':18}{spread(paired)}beside libc's ioctl in one process")
+
+
+def report_bystander(build: pathlib.Path, rounds: int, calls: int) -> None:
+    """What a process that is not traced pays while eBPF is attached to another."""
+    print("\na process that is not traced, while eBPF is attached")
+    for case, call in ("getppid", "getppid"), ("other", "an ioctl"):
+        added = []
+        for _ in range(rounds):
+            before = time_a_call(build, methods(build)[0], case, calls)
+            with subprocess.Popen([build / "kfdtrace", "record", "--backend", "ebpf", "-o",
+                                   "/dev/null", "--", "sh", "-c", "echo; read line"], text=True,
+                                  stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                  stderr=subprocess.DEVNULL) as recorder:
+                if not recorder.stdout or not recorder.stdout.readline():
+                    raise SystemExit("bench: cannot attach eBPF")
+                added.append(time_a_call(build, methods(build)[0], case, calls) - before)
+        print(f"  {call + ' pays':18}{spread(added)}".rstrip(), flush=True)
 
 
 def bytes_a_call(build: pathlib.Path, steps: int) -> tuple[float, int]:
@@ -110,8 +157,12 @@ def main() -> None:
         parser.error("a spread needs at least 2 rounds")
 
     print(f"Nanoseconds a call: the median (and quartiles) of {options.rounds} interleaved rounds")
+    if os.geteuid():
+        print("eBPF and bpftrace are left out: they need root")
     for case in options.case or CASES:
         report_case(options.build, case, options.rounds, options.calls)
+    if os.geteuid() == 0:
+        report_bystander(options.build, options.rounds, options.calls)
     size, calls = bytes_a_call(options.build, options.steps)
     print(f"\nROCr allocating, copying and freeing: {size:.1f} bytes a call on disk, over {calls}")
 

@@ -80,6 +80,12 @@ static void other_fd(long count)
 		ioctl(pipe_ends[0], FIONREAD, &unread);
 }
 
+static void other_system_call(long count)
+{
+	for (long i = 0; i < count; i++)
+		getppid();
+}
+
 static double time_batch(__typeof__(ioctl) *function)
 {
 	uint64_t start_ns = boottime_ns();
@@ -132,6 +138,7 @@ int main(int argc, char **argv)
 		{ "heap", heap_arrays, 1 },
 		{ "threads", several_threads, THREADS },
 		{ "other", other_fd, 1 },
+		{ "getppid", other_system_call, 1 },
 	};
 
 	kfd = open("/dev/kfd", O_RDWR);
@@ -150,5 +157,5 @@ int main(int argc, char **argv)
 					 (double)count);
 		return 0;
 	}
-	errx(2, "usage: calls small|heap|threads|other|paired COUNT");
+	errx(2, "usage: calls small|heap|threads|other|getppid|paired COUNT");
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: MIT
-# Runs a command where /dev/kfd is the null device. Its ioctls are then real system calls that
-# cost next to nothing, and need no GPU. The mounts are private to the command.
+# Runs a command where /dev/kfd is /dev/zero. Its ioctls are then real system calls that
+# do next to nothing, and need no GPU. The mounts are private to the command.
 set -eu
 
 if [ "$1" != --inside ]; then
@@ -10,8 +10,9 @@ if [ "$1" != --inside ]; then
 	exec unshare --map-root-user --mount "$0" --inside "$@"
 fi
 shift
-exec 8</dev/null
+exec 8</dev/zero 9</dev/null
 mount -t tmpfs none /dev
-touch /dev/kfd
+touch /dev/kfd /dev/null
 mount --bind --no-canonicalize /proc/self/fd/8 /dev/kfd
-exec "$@" 8<&-
+mount --bind --no-canonicalize /proc/self/fd/9 /dev/null
+exec "$@" 8<&- 9<&-

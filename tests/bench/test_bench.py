@@ -1,5 +1,6 @@
 """The size of a trace, and that the benchmark works. Nothing here depends on a timing."""
 
+import os
 import re
 import subprocess
 
@@ -18,5 +19,6 @@ def test_every_case_is_measured_by_every_method(build, source, preloadable):
         pytest.skip("needs user and mount namespaces")
     report = subprocess.check_output([source / "tests/bench/bench.py", build, "--rounds=2",
                                       "--calls=2400", "--steps=10"], text=True)
-    methods = re.findall(r"^  ([a-z ]+?) (?:takes|adds) +-?\d+  \(", report, re.M)
-    assert methods == ["untraced", "preload", "fprintf shim", "strace"] * 4
+    methods = re.findall(r"^  ([\w ]+?) (?:takes|adds) +-?\d+  \(", report, re.M)
+    as_root = ["eBPF", "bpftrace", "entry only"] if os.geteuid() == 0 else []
+    assert methods == ["untraced", "preload", "fprintf shim", *as_root, "strace"] * 4

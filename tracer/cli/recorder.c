@@ -109,6 +109,8 @@ static void let_go_of_streams(const struct recording *recording)
 {
 	int nothing = open("/", O_PATH | O_CLOEXEC);
 
+	if (nothing < 0)
+		return;
 	dup2(nothing, STDIN_FILENO);
 	if (recording->timeline != stdout)
 		dup2(nothing, STDOUT_FILENO);
@@ -124,7 +126,7 @@ static int launch(struct recorder *recorder)
 	if (recording->argv)
 		facts_start_clock(&recorder->facts);
 	error = -capture_launch(recorder->capture);
-	if (error) {
+	if (error && recording->argv) {
 		message("cannot run %s: %s", recording->argv[0], strerror(error));
 		return error;
 	}

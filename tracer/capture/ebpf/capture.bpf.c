@@ -154,6 +154,10 @@ static __always_inline void describe_call(struct thread *thread, uint32_t pid, i
 		.request = syscall == KFDT_IOCTL ? args->at[1] : 0,
 		.pointer = syscall == KFDT_IOCTL ? args->at[2] : 0,
 	};
+	thread->inode = syscall == KFDT_IOCTL ? inode_of(thread->call.fd) : NULL;
+	/* Another thread may have put another file there since we looked. */
+	if (thread->inode && node_of_fd(thread->call.fd) != node)
+		thread->inode = NULL;
 }
 
 /* @time_ns is 0 for now. */
@@ -238,6 +242,35 @@ static __always_inline void enter(uint32_t desk, uint32_t pid, int node,
 	send_entry(desk, pid, node, args, time_ns);
 }
 
+static __always_inline void note_time_of_open(void)
+{
+	struct thread *thread = add_thread();
+
+	if (thread)
+		thread->open_ns = bpf_ktime_get_boot_ns();
+}
+
+/* Most calls go to the same file as the thread's last one, and need none of the look-ups. */
+static __always_inline bool enter_like_last_ioctl(const struct pt_regs *regs)
+{
+	struct thread *thread = find_thread();
+	struct draft *draft;
+
+	if (!thread || !thread->inode || thread->call.fd != (int32_t)regs->di ||
+	    inode_of(thread->call.fd) != thread->inode)
+		return false;
+	draft = draft_on(DESK_ENTER);
+	if (!draft)
+		return false;
+	draft->call = thread->call;
+	draft->call.request = thread->call.request = regs->si;
+	draft->call.pointer = thread->call.pointer = regs->dx;
+	add_ioctl_arguments(DESK_ENTER, false);
+	draft->record.time_ns = bpf_ktime_get_boot_ns();
+	thread->in_call = send(draft);
+	return true;
+}
+
 SEC("tp_btf/sys_enter")
 int BPF_PROG(on_enter, struct pt_regs *regs, long number)
 {
@@ -245,15 +278,16 @@ int BPF_PROG(on_enter, struct pt_regs *regs, long number)
 	const struct traced_process *process;
 	const struct task_struct *task;
 	struct arguments args;
-	struct thread *thread;
 	uint32_t pid;
 
 	if (syscall == NOT_TRACED)
 		return 0;
 	task = bpf_get_current_task_btf();
+	if (is_32_bit(task) || (syscall == KFDT_IOCTL && enter_like_last_ioctl(regs)))
+		return 0;
 	pid = pid_of(task);
 	process = find_process(pid);
-	if ((!process && !settings.whole_machine) || is_32_bit(task))
+	if (!process && !settings.whole_machine)
 		return 0;
 
 	args = arguments_in(regs);
@@ -262,15 +296,13 @@ int BPF_PROG(on_enter, struct pt_regs *regs, long number)
 	else if (fd_in(syscall, &args) >= 0)
 		node = node_of_fd(fd_in(syscall, &args));
 
-	if (node && process && process->uses_device && syscall == KFDT_IOCTL)
-		send_entry(DESK_ENTER, pid, node, &args, 0);
-	else if (node || may_unmap_device(process, syscall, &args))
+	if (node || may_unmap_device(process, syscall, &args))
 		enter(DESK_ENTER, pid, node, &args, 0);
 	else if (syscall == KFDT_IOCTL && process && (int32_t)args.at[0] == settings.marker_fd &&
 		 (uint32_t)args.at[1] == settings.marker_request)
 		send_phase(pid, args.at[2]);
-	else if (syscall == KFDT_OPEN && (thread = add_thread()))
-		thread->open_ns = bpf_ktime_get_boot_ns();
+	else if (syscall == KFDT_OPEN)
+		note_time_of_open();
 	return 0;
 }
 
@@ -305,6 +337,7 @@ static __always_inline void exit_earlier_ioctl(const struct pt_regs *regs, long 
 	if (!thread)
 		return;
 	describe_call(thread, pid, node, &args);
+	thread->inode = NULL;
 	send_exit(thread, result, false);
 }
 

@@ -3,7 +3,7 @@
 #ifndef EBPF_PROCESSES_H
 #define EBPF_PROCESSES_H
 
-#include "capture/ebpf/record.bpf.h"
+#include "capture/ebpf/threads.bpf.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -59,7 +59,7 @@ static __always_inline bool add_process(uint32_t pid)
 	return false;
 }
 
-static __always_inline struct kfdt_record head_of(enum kfdt_type type, size_t size, uint32_t pid,
+static __always_inline struct kfdt_record head_of(unsigned int type, size_t size, uint32_t pid,
 						  uint32_t tid)
 {
 	return (struct kfdt_record){
@@ -141,7 +141,10 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task)
 {
 	struct traced_process *process = find_process(pid_of(task));
+	struct thread *thread = find_thread();
 
+	if (thread)
+		thread->inode = NULL;
 	if (!process)
 		return 0;
 	*process = (struct traced_process){ 0 };

@@ -9,6 +9,7 @@ struct thread {
 	struct kfdt_call call;
 	bool in_call;     /* and its entry was sent */
 	uint64_t open_ns; /* when an open began that could not yet be told to be a device's */
+	const struct inode *inode; /* of call.fd, if that was an ioctl of the present program */
 	uint32_t head_size;
 	uint8_t head[ABI_HEAD_MAX] __attribute__((aligned(8)));
 };
