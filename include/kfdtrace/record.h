@@ -25,6 +25,10 @@ enum kfdt_type {
 	KFDT_LOST = 8,          /* value: how many calls and notes were dropped */
 	KFDT_WARNING = 9,       /* text: what the recorder told the user */
 	KFDT_OMITTED = 10,      /* value: how many calls a flight recorder let go */
+	/* What the driver did to the process, in whatever thread. */
+	KFDT_EVICTION = 11, /* value: the driver's trigger, or -1 if unknown */
+	KFDT_RESTORE = 12,
+	KFDT_VM_FAULT = 13, /* value: gpu_id; detail: the address, or KFDT_NO_ADDRESS */
 	/* Types from here on pass from hooks to the collector, and are never in a file. */
 	KFDT_FIRST_PRIVATE = 192,
 };
@@ -45,6 +49,8 @@ enum kfdt_end {
 
 /* In the detail of a KFDT_PROCESS_EXIT. */
 #define KFDT_EXIT_USED_DEVICE 1
+
+#define KFDT_NO_ADDRESS UINT64_MAX
 
 enum kfdt_start {
 	KFDT_START_FORK = 0,
@@ -103,6 +109,11 @@ enum kfdt_part_kind {
 	KFDT_PART_ARGS = 1,   /* an ioctl's struct, or one of the structs below */
 	KFDT_PART_NESTED = 2, /* key: where its pointer is in the ioctl's struct */
 	KFDT_PART_TEXT = 3,   /* not terminated; a NUL ends each item of a list */
+	/*
+	 * On a failed exit, a function of the driver that failed: an int64_t, which is its negative
+	 * errno or 0 for NULL, and then its name. key: from 0, each called by the one before.
+	 */
+	KFDT_PART_STEP = 4,
 };
 
 /* A part that the source does not give is left out. */

@@ -4,6 +4,7 @@ model_sources = files(
   'expected.c',
   'flight.c',
   'gpu.c',
+  'kernel.c',
   'model.c',
   'object.c',
   'process.c',

@@ -6,6 +6,7 @@
 
 #include "abi/kfd.h"
 #include "model/effects.h"
+#include "model/kernel.h"
 #include "output/field_json.h"
 #include "output/views.h"
 #include "trace/header.h"
@@ -73,6 +74,13 @@ static json_object *name_of(const struct object *object)
 	return object ? new_name(object_kind_name(object->key.kind), object->number) : NULL;
 }
 
+static json_object *gpu_name(const struct jsonl_view *jsonl, uint32_t id)
+{
+	const struct gpu *gpu = gpus_find(&jsonl->model->gpus, id);
+
+	return gpu ? new_name("gpu", gpu->number) : NULL;
+}
+
 static json_object *roles_of(const struct object *buffer)
 {
 	json_object *roles = json_object_new_array();
@@ -100,12 +108,12 @@ static void set_objects(const struct jsonl_view *jsonl, json_object *line,
 			const struct event *event)
 {
 	const struct object *subject = event->subject;
-	const struct gpu *gpu = subject ? gpus_find(&jsonl->model->gpus, subject->gpu_id) : NULL;
+	json_object *gpu = subject ? gpu_name(jsonl, subject->gpu_id) : NULL;
 	unsigned int request = event_kfd_request(event);
 
 	set(line, "object", name_of(subject));
 	if (gpu)
-		set(line, "gpu", new_name("gpu", gpu->number));
+		set(line, "gpu", gpu);
 	if (subject && subject->key.kind == OBJECT_BUFFER)
 		set(line, "roles", roles_of(subject));
 	if (request == KFD_CREATE_QUEUE) {
@@ -123,10 +131,33 @@ static void set_objects(const struct jsonl_view *jsonl, json_object *line,
 	}
 }
 
+static json_object *errno_symbol(uint32_t error)
+{
+	const char *name = error <= INT32_MAX ? abi_errno_name((int)error) : NULL;
+
+	return name ? json_object_new_string(name) : new_name("E", error);
+}
+
+static void set_chain(json_object *line, const struct event *event)
+{
+	json_object *chain = NULL;
+	struct kernel_step step;
+
+	for (unsigned int i = 0; event_kernel_step(event, i, &step); i++) {
+		json_object *item = json_object_new_object();
+
+		set(item, "function", json_new_text(step.function.data, step.function.size));
+		set_number(item, "ret", true, step.value);
+		set(item, "errno", step.value ? errno_symbol(-(uint64_t)step.value) : NULL);
+		if (!chain)
+			set(line, "kernel_chain", chain = json_object_new_array());
+		json_object_array_add(chain, item);
+	}
+}
+
 static void set_result(json_object *line, const struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
-	const char *error = abi_errno_name(call->error);
 	uint64_t duration_ns = 0;
 	bool timed = event_duration(event, &duration_ns);
 
@@ -139,8 +170,7 @@ static void set_result(json_object *line, const struct event *event)
 	if (!event_failed(event) || call->head.flags & KFDT_NO_ERRNO)
 		set(line, "errno", NULL);
 	else
-		set(line, "errno",
-		    error ? json_object_new_string(error) : new_name("E", (uint32_t)call->error));
+		set(line, "errno", errno_symbol(call->error));
 }
 
 static json_object *call_line(const struct jsonl_view *jsonl, const struct event *event)
@@ -179,6 +209,7 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 	if (event->first->flags & KFDT_FOUND)
 		set(line, "began_before_trace", json_object_new_boolean(true));
 	set_objects(jsonl, line, event);
+	set_chain(line, event);
 	return line;
 }
 
@@ -192,7 +223,8 @@ static json_object *text_list(const struct kfdt_record *record)
 	return array;
 }
 
-static void set_note_fields(json_object *line, const struct event *event)
+static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
+			    const struct event *event)
 {
 	const struct kfdt_note *note = record_note(event->first);
 	struct abi_bytes text = record_text(event->first);
@@ -221,6 +253,18 @@ static void set_note_fields(json_object *line, const struct event *event)
 	case KFDT_WARNING:
 		set(line, "message", json_new_text(text.data, text.size));
 		break;
+	case KFDT_EVICTION:
+		set_number(line, "trigger", note->value >= 0, note->value);
+		set_string(line, "trigger_name", eviction_trigger_name(note->value));
+		break;
+	case KFDT_RESTORE:
+		break;
+	case KFDT_VM_FAULT:
+		set_number(line, "gpu_id", true, note->value);
+		set(line, "gpu", gpu_name(jsonl, note->value));
+		set(line, "address",
+		    note->detail == KFDT_NO_ADDRESS ? NULL : json_new_address(note->detail));
+		break;
 	case KFDT_END:
 		set(line, "detached", json_object_new_boolean(note->value == KFDT_END_DETACHED));
 		break;
@@ -235,9 +279,11 @@ static void set_note_fields(json_object *line, const struct event *event)
 static const char *note_type(const struct kfdt_note *note)
 {
 	static const char *const types[UINT8_MAX + 1] = {
-		[KFDT_END] = "end",       [KFDT_PROCESS_EXIT] = "exit", [KFDT_PHASE] = "phase",
-		[KFDT_LOST] = "lost",     [KFDT_WARNING] = "warning",   [KFDT_OMITTED] = "omitted",
-		[KFDT_DAMAGE] = "damage",
+		[KFDT_END] = "end",         [KFDT_PROCESS_EXIT] = "exit",
+		[KFDT_PHASE] = "phase",     [KFDT_LOST] = "lost",
+		[KFDT_WARNING] = "warning", [KFDT_OMITTED] = "omitted",
+		[KFDT_DAMAGE] = "damage",   [KFDT_EVICTION] = "eviction",
+		[KFDT_RESTORE] = "restore", [KFDT_VM_FAULT] = "vm_fault",
 	};
 
 	if (note->head.type == KFDT_PROCESS_START && note->detail == KFDT_START_FOUND)
@@ -280,7 +326,7 @@ static void show(struct view *view, const struct event *event, enum showing show
 		json_object *line = new_line(note_type(record_note(event->first)));
 
 		set_origin(jsonl, line, event->first);
-		set_note_fields(line, event);
+		set_note_fields(jsonl, line, event);
 		print_line(jsonl, line);
 	}
 }

@@ -7,6 +7,7 @@ output_sources = files(
   'request.c',
   'row.c',
   'story.c',
+  'story_kernel.c',
   'story_kfd.c',
   'story_note.c',
   'story_svm.c',

@@ -12,6 +12,7 @@ void row_reset(struct row *row)
 {
 	text_clear(&row->name);
 	text_clear(&row->text);
+	text_clear(&row->chain);
 	row->slot_count = 0;
 	row->tone = TONE_PLAIN;
 	row->count = 1;
@@ -21,6 +22,7 @@ void row_free(struct row *row)
 {
 	text_free(&row->name);
 	text_free(&row->text);
+	text_free(&row->chain);
 }
 
 static void add_value(struct text *text, const char *prefix, uint64_t value)
@@ -64,7 +66,8 @@ static bool same_text(const struct text *a, const struct text *b)
 bool row_repeats(const struct row *row, const struct row *earlier)
 {
 	if (row->tid != earlier->tid || row->process_number != earlier->process_number ||
-	    !same_text(&row->name, &earlier->name) || !same_text(&row->text, &earlier->text))
+	    !same_text(&row->name, &earlier->name) || !same_text(&row->text, &earlier->text) ||
+	    !same_text(&row->chain, &earlier->chain))
 		return false;
 	for (unsigned int i = 0; i < row->slot_count; i++)
 		if (row->slots[i].prefix != earlier->slots[i].prefix)

@@ -32,6 +32,7 @@ struct slot {
 
 struct row {
 	struct text name, text;
+	struct text chain; /* the functions of the driver that failed, each ended by a newline */
 	struct slot slots[ROW_SLOTS];
 	unsigned int slot_count;
 	enum tone tone;

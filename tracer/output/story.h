@@ -8,10 +8,12 @@
 
 /* Fills in the row's name, text and tone. */
 void tell_call(struct row *row, const struct gpus *gpus, const struct event *event);
+/* Fills in the row's chain. Unless @in_full, it leaves out what says nothing new. */
+void tell_chain(struct row *row, const struct event *event, bool in_full);
 /* "WAIT_EVENTS (event1, no timeout)" */
 void text_add_call(struct text *text, const struct gpus *gpus, const struct event *event);
 /* Returns its tone. */
-enum tone tell_note(struct text *words, const struct kfdt_note *note);
+enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kfdt_note *note);
 /* A note's text, with a space between the items of a list. */
 void text_add_record_text(struct text *words, const struct kfdt_record *record);
 /* "CREATE_QUEUE", "DBG_TRAP (0x82)", "ioctl 0xc0084b99" */
@@ -32,6 +34,8 @@ bool tell_drm_ioctl(const struct story *story);
 bool tell_syscall(const struct story *story);
 
 void tell_svm(const struct story *story);
+enum tone tell_driver_event(struct text *words, const struct gpus *gpus,
+			    const struct kfdt_note *note);
 
 /* The call's subject, or its raw id from @field if the trace does not know it. */
 void tell_subject(const struct story *story, const char *field);

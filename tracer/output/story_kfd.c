@@ -18,6 +18,8 @@
 /* ROCr sets it on every buffer and the driver never reads it, so only -v shows it. */
 #define NO_SUBSTITUTE BIT(28)
 
+#define GPUS_LISTED 16
+
 static const struct abi_name *names_of(const struct story *story, const char *field)
 {
 	return abi_field_named(story->event->request->fields, field)->names;
@@ -184,7 +186,7 @@ static void tell_mapping(const struct story *story)
 	const struct event *event = story->event;
 	struct nested_array gpus = event_array(event, event->first);
 	uint64_t asked = event_in(event, "n_devices");
-	size_t shown = MIN(gpus.count, GPUS_MAX);
+	size_t shown = MIN(gpus.count, GPUS_LISTED);
 
 	tell_subject(story, "handle");
 	text_add(story->text, event_kfd_request(event) == KFD_MAP_MEMORY_TO_GPU ? " → " : " from ");

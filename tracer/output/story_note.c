@@ -34,11 +34,15 @@ static enum tone tell_exit(struct text *words, const struct kfdt_note *note)
 	return status ? TONE_WARNING : TONE_QUIET;
 }
 
-enum tone tell_note(struct text *words, const struct kfdt_note *note)
+enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kfdt_note *note)
 {
 	switch (note->head.type) {
 	case KFDT_PROCESS_EXIT:
 		return tell_exit(words, note);
+	case KFDT_EVICTION:
+	case KFDT_RESTORE:
+	case KFDT_VM_FAULT:
+		return tell_driver_event(words, gpus, note);
 	case KFDT_LOST:
 		text_add(words, "lost: ");
 		text_add_count(words, note->value, "call");

@@ -154,6 +154,26 @@ static size_t name_column(const struct text_view *text)
 	return TIME_WIDTH + 1 + TOOK_WIDTH + text->thread_width + 2;
 }
 
+/* As many steps on a line as fit. */
+static void print_chain(struct text_view *text, const struct row *row)
+{
+	struct text *line = &text->line;
+
+	for (const char *step = text_string(&row->chain); *step;) {
+		size_t length = strcspn(step, "\n");
+		size_t room = PAGE_WIDTH - MIN(text_width(line, 0) + 1, PAGE_WIDTH);
+
+		if (line->length && bytes_within(step, room) < length)
+			end_line(text, row->tone);
+		pad_to(line, name_column(text) + 1);
+		text_add(line, " ");
+		text_append(line, step, length);
+		step += length + 1;
+	}
+	if (line->length)
+		end_line(text, row->tone);
+}
+
 static void print_row(struct text_view *text, const struct row *row, const char *bracket)
 {
 	struct text *line = &text->line, *words = &text->words;
@@ -177,6 +197,7 @@ static void print_row(struct text_view *text, const struct row *row, const char 
 	text_clear(words);
 	row_render(row, words, REMARK_COLUMN, PAGE_WIDTH - MIN(text_width(line, 0), PAGE_WIDTH));
 	end_with_words(text, text_string(words), row->tone);
+	print_chain(text, row);
 }
 
 static void print_rows(void *context, const struct row *rows, size_t count)
@@ -269,6 +290,7 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 	row->duration_ns = 0;
 	row->has_duration = event_duration(event, &row->duration_ns);
 	tell_call(row, &text->model->gpus, event);
+	tell_chain(row, event, text->options.verbose);
 
 	tell_progress(row, event, showing);
 	if (!text->options.verbose)
@@ -350,7 +372,7 @@ static void show_note(struct text_view *text, const struct event *event)
 		enum tone tone;
 
 		start_note(text, event->first);
-		tone = tell_note(&text->words, note);
+		tone = tell_note(&text->words, &text->model->gpus, note);
 		end_with_words(text, text_string(&text->words), tone);
 	}
 }

@@ -1,6 +1,129 @@
 /* SPDX-License-Identifier: MIT */
-/* Programs on the driver's own functions, for --kernel. */
-#ifndef EBPF_DRIVER_H
-#define EBPF_DRIVER_H
+/* For --kernel: which of the driver's functions fail during a call. None is loaded without it. */
+#ifndef EBPF_DRIVER_BPF_H
+#define EBPF_DRIVER_BPF_H
+
+#include "capture/ebpf/driver_events.bpf.h"
+#include "capture/ebpf/driver_shared.h"
+#include "capture/ebpf/threads.bpf.h"
+
+#define LOWEST_ERROR (-4095L)
+
+/* The watched functions that a thread is in. */
+struct steps {
+	uint32_t depth, clock;
+	struct {
+		uint32_t function, began;
+	} open[STEPS_MAX];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct steps);
+} driver_steps SEC(".maps");
+
+/* NULL outside a traced call. */
+static __always_inline struct steps *steps_of(const struct thread *thread, uint64_t flags)
+{
+	if (!thread || !thread->in_call)
+		return NULL;
+	return bpf_task_storage_get(&driver_steps, bpf_get_current_task_btf(), NULL, flags);
+}
+
+static __always_inline int step_in(uint32_t tag)
+{
+	struct steps *steps = steps_of(find_thread(), BPF_LOCAL_STORAGE_GET_F_CREATE);
+	uint64_t depth;
+
+	if (!steps)
+		return 0;
+	if (tag & TAG_OUTERMOST)
+		steps->depth = steps->clock = 0;
+	else if (!steps->depth || steps->depth >= STEPS_MAX)
+		return 0;
+	depth = at_most(steps->depth, STEPS_MAX - 1);
+	steps->open[depth].function = TAG_FUNCTION(tag);
+	steps->open[depth].began = ++steps->clock;
+	steps->depth = depth + 1;
+	return 0;
+}
+
+static __always_inline bool is_failure(uint32_t tag, int64_t value)
+{
+	return value >= LOWEST_ERROR && (tag & TAG_POINTER ? value <= 0 : value < 0);
+}
+
+static __always_inline int step_out(uint32_t tag, uint64_t result)
+{
+	int64_t value = tag & TAG_POINTER ? (int64_t)result : (int32_t)result;
+	const struct thread *thread = find_thread();
+	struct steps *steps = steps_of(thread, 0);
+	struct driver_failure failure;
+	uint64_t depth;
+
+	if (!steps || !steps->depth)
+		return 0;
+	/* If the kernel missed a return, the call gets no chain rather than a wrong one. */
+	depth = at_most(steps->depth - 1, STEPS_MAX - 1);
+	if (steps->open[depth].function != TAG_FUNCTION(tag))
+		return 0;
+	steps->depth = depth;
+	steps->clock++;
+	if (!is_failure(tag, value))
+		return 0;
+
+	failure = (struct driver_failure){
+		thread->call.head,        (int32_t)value, TAG_FUNCTION(tag), depth,
+		steps->open[depth].began, steps->clock,
+	};
+	failure.head.type = DRIVER_FAILURE;
+	failure.head.size = sizeof(failure);
+	send_from_driver(&failure, sizeof(failure));
+	return 0;
+}
+
+SEC("?kprobe")
+int driver_kprobe(struct pt_regs *regs)
+{
+	return step_in(bpf_get_attach_cookie(regs));
+}
+
+SEC("?kretprobe")
+int driver_kretprobe(struct pt_regs *regs)
+{
+	return step_out(bpf_get_attach_cookie(regs), regs->ax);
+}
+
+/*
+ * An fentry or fexit program is bound to one function when it is loaded. So these two are patterns,
+ * loaded as kprobes only to have them relocated, and each function gets a copy with its own tag.
+ */
+static __always_inline uint64_t own_tag(void)
+{
+	uint64_t tag;
+
+	asm volatile("%[tag] = %[placeholder]"
+		     : [tag] "=r"(tag)
+		     : [placeholder] "i"(TAG_PLACEHOLDER));
+	return tag;
+}
+
+SEC("?kprobe")
+int driver_fentry(void *context)
+{
+	return step_in(own_tag());
+}
+
+SEC("?kprobe")
+int driver_fexit(uint64_t *arguments)
+{
+	uint64_t tag = own_tag(), result;
+
+	if (bpf_probe_read_kernel(&result, sizeof(result), arguments + TAG_ARGUMENTS(tag)))
+		return 0;
+	return step_out(tag, result);
+}
 
 #endif

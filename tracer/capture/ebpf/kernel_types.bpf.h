@@ -6,7 +6,7 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct pt_regs {
-	unsigned long di, si, dx, r10, r8, r9, orig_ax;
+	unsigned long ax, cx, di, si, dx, r10, r8, r9, orig_ax;
 };
 
 struct super_block {
@@ -22,6 +22,7 @@ struct inode {
 
 struct file {
 	struct inode *f_inode;
+	void *private_data;
 };
 
 struct fdtable {

@@ -62,6 +62,7 @@ static bool configure(struct capture_bpf *bpf, const struct capture_options *opt
 	settings->marker_request = KFDTRACE_MARKER_REQUEST;
 	settings->marker_name_max = KFDTRACE_PHASE_NAME_MAX;
 	add_nested_rules(settings);
+	driver_choose_programs(bpf, options->kernel_steps);
 	nodes_find_other_drivers(settings->has_other_driver);
 	bpf->bss->node_count = nodes_find(bpf->bss->nodes, options->pid);
 	return true;
@@ -88,24 +89,29 @@ static void explain(int error, const char *libbpf_says)
 	}
 }
 
-static int load_and_attach(struct capture_bpf *bpf)
+static int load_and_attach(struct capture_bpf *bpf, bool kernel_steps, struct driver **driver)
 {
 	int error = capture_bpf__load(bpf);
 
 	if (error)
 		return error;
+	/* This is slow, and nobody drains the ring yet. So it comes before any call is traced. */
+	*driver = kernel_steps ? driver_attach(bpf) : NULL;
+	if (kernel_steps && !*driver)
+		return -ECANCELED;
 	/* First, so that no call gets an entry and then misses its exit. */
 	bpf->links.on_exit = bpf_program__attach(bpf->progs.on_exit);
 	return bpf->links.on_exit ? capture_bpf__attach(bpf) : -errno;
 }
 
-struct capture_bpf *loader_start(const struct capture_options *options)
+struct capture_bpf *loader_start(const struct capture_options *options, struct driver **driver)
 {
 	struct capture_bpf *bpf;
 	char *text = NULL;
 	size_t size;
 	int error;
 
+	*driver = NULL;
 	complaints = open_memstream(&text, &size);
 	libbpf_set_print(keep_complaint);
 	bpf = capture_bpf__open();
@@ -113,7 +119,7 @@ struct capture_bpf *loader_start(const struct capture_options *options)
 	if (bpf && !configure(bpf, options))
 		error = -ECANCELED;
 	else if (bpf)
-		error = load_and_attach(bpf);
+		error = load_and_attach(bpf, options->kernel_steps, driver);
 
 	if (complaints)
 		fclose(complaints);
@@ -123,6 +129,7 @@ struct capture_bpf *loader_start(const struct capture_options *options)
 	free(text);
 	if (!error)
 		return bpf;
+	driver_detach(*driver);
 	capture_bpf__destroy(bpf);
 	return NULL;
 }

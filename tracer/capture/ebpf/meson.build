@@ -44,6 +44,16 @@ bpf_skeleton = custom_target(
 )
 
 ebpf_backend = declare_dependency(
-  sources: ['loader.c', 'nodes.c', 'source.c', 'survey.c', bpf_skeleton],
+  sources: [
+    'chains.c',
+    'driver.c',
+    'driver_functions.c',
+    'loader.c',
+    'module.c',
+    'nodes.c',
+    'source.c',
+    'survey.c',
+    bpf_skeleton,
+  ],
   dependencies: libbpf,
 )

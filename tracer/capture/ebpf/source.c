@@ -7,6 +7,7 @@
 
 #include <kfdtrace/marker.h>
 
+#include "capture/ebpf/chains.h"
 #include "capture/ebpf/survey.h"
 #include "capture/source.h"
 #include "util/alloc.h"
@@ -22,6 +23,8 @@ struct ebpf_source {
 	struct ring_buffer *ring;
 	pid_t target;
 	struct survey *survey; /* only while attaching */
+	struct driver *driver; /* only with --kernel */
+	struct chains chains;
 
 	const struct record_sink *sink;
 	size_t drained;
@@ -59,7 +62,10 @@ static int take(void *context, void *data, size_t size)
 	memcpy(ebpf->copy, data, MIN(size, sizeof(ebpf->copy)));
 	if (ebpf->survey)
 		survey_see(ebpf->survey, record);
-	sink_put(ebpf->sink, record);
+	if (ebpf->driver)
+		chains_put(&ebpf->chains, record, ebpf->sink);
+	else
+		sink_put(ebpf->sink, record);
 	ebpf->drained += size;
 	return ebpf->drained < RING_SIZE ? 0 : ENOUGH;
 }
@@ -140,6 +146,8 @@ static void stop(struct source *source)
 
 static void free_source(struct source *source)
 {
+	driver_detach(ebpf_of(source)->driver);
+	chains_free(&ebpf_of(source)->chains);
 	ring_buffer__free(ebpf_of(source)->ring);
 	capture_bpf__destroy(ebpf_of(source)->bpf);
 	free(source);
@@ -147,7 +155,8 @@ static void free_source(struct source *source)
 
 struct source *ebpf_source_new(const struct capture_options *options)
 {
-	struct capture_bpf *bpf = loader_start(options);
+	struct driver *driver;
+	struct capture_bpf *bpf = loader_start(options, &driver);
 	struct ebpf_source *ebpf;
 
 	if (!bpf)
@@ -165,6 +174,7 @@ struct source *ebpf_source_new(const struct capture_options *options)
 		.free = free_source,
 	};
 	ebpf->bpf = bpf;
+	ebpf->driver = driver;
 	ebpf->target = options->pid;
 	ebpf->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take, ebpf, NULL);
 	if (!ebpf->ring)

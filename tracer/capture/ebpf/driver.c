@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/ebpf/driver.h"
+
+#include <bpf/bpf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/ebpf/driver_functions.h"
+#include "capture/ebpf/driver_shared.h"
+#include "capture/ebpf/loader.h"
+#include "capture/ebpf/module.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+#define PROGRAM_PREFIX "driver_"
+
+/* libbpf makes the link of a kprobe, and we make that of a copied program. */
+struct hook {
+	struct bpf_link *kprobe;
+	int fd;
+};
+
+struct driver {
+	struct hook *hooks;
+	size_t count;
+
+	/* Only while attaching. */
+	struct capture_bpf *bpf;
+	struct module module;
+	unsigned int by_fentry, by_kprobe, refused;
+	int error; /* the latest */
+};
+
+void driver_choose_programs(struct capture_bpf *bpf, bool wanted)
+{
+	struct bpf_program *program = NULL;
+
+	while ((program = bpf_object__next_program(bpf->obj, program)))
+		if (!strncmp(bpf_program__name(program), PROGRAM_PREFIX, strlen(PROGRAM_PREFIX)))
+			bpf_program__set_autoload(program, wanted);
+	bpf_map__set_autocreate(bpf->maps.driver_steps, wanted);
+	bpf_map__set_autocreate(bpf->maps.driver_faults, wanted);
+}
+
+/* Takes the outcome of an attempt to attach, and returns whether it succeeded. */
+static bool keep(struct driver *driver, struct hook hook)
+{
+	if (!hook.kprobe && hook.fd < 0) {
+		driver->error = -hook.fd;
+		return false;
+	}
+	driver->hooks = xreallocarray(driver->hooks, driver->count + 1, sizeof(hook));
+	driver->hooks[driver->count++] = hook;
+	return true;
+}
+
+static void unhook_down_to(struct driver *driver, size_t count)
+{
+	while (driver->count > count) {
+		struct hook hook = driver->hooks[--driver->count];
+
+		if (hook.kprobe)
+			bpf_link__destroy(hook.kprobe);
+		else
+			close(hook.fd);
+	}
+}
+
+static bool hook_kprobe(struct driver *driver, const struct bpf_program *program,
+			const char *symbol, uint32_t tag)
+{
+	LIBBPF_OPTS(bpf_kprobe_opts, options, .bpf_cookie = tag,
+		    .retprobe = strstr(bpf_program__section_name(program), "kretprobe"));
+	char *place = xasprintf(MODULE_NAME ":%s", symbol);
+	struct bpf_link *link = bpf_program__attach_kprobe_opts(program, place, &options);
+	int error = -errno;
+
+	free(place);
+	return keep(driver, (struct hook){ link, error });
+}
+
+static bool hook_copy(struct driver *driver, const struct bpf_program *pattern,
+		      enum bpf_attach_type where, uint32_t btf_id, uint32_t tag)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = where,
+		    .attach_btf_id = btf_id, .attach_btf_obj_fd = driver->module.btf_fd);
+	size_t count = bpf_program__insn_cnt(pattern);
+	struct bpf_insn *code = xmemdup(bpf_program__insns(pattern), count * sizeof(*code));
+	int program, link;
+
+	for (size_t i = 0; i < count; i++)
+		if (code[i].imm == TAG_PLACEHOLDER)
+			code[i].imm = (int32_t)tag;
+	program = bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(pattern), "Dual MIT/GPL",
+				code, count, &options);
+	free(code);
+	link = program < 0 ? program : bpf_raw_tracepoint_open(NULL, program);
+	if (program >= 0)
+		close(program);
+	return keep(driver, (struct hook){ NULL, link });
+}
+
+static bool watch_by_fentry(struct driver *driver, const struct prototype *prototype, uint32_t tag)
+{
+	const struct capture_bpf *bpf = driver->bpf;
+	size_t before = driver->count;
+
+	tag |= prototype->arguments << TAG_ARGUMENTS_SHIFT;
+	if (hook_copy(driver, bpf->progs.driver_fexit, BPF_TRACE_FEXIT, prototype->btf_id, tag) &&
+	    hook_copy(driver, bpf->progs.driver_fentry, BPF_TRACE_FENTRY, prototype->btf_id, tag))
+		return true;
+	unhook_down_to(driver, before);
+	return false;
+}
+
+static bool watch_by_kprobe(struct driver *driver, const char *symbol, uint32_t tag)
+{
+	size_t before = driver->count;
+
+	if (hook_kprobe(driver, driver->bpf->progs.driver_kretprobe, symbol, tag) &&
+	    hook_kprobe(driver, driver->bpf->progs.driver_kprobe, symbol, tag))
+		return true;
+	unhook_down_to(driver, before);
+	return false;
+}
+
+/* Even with BTF, fentry refuses some functions: Linux 6.1 takes none of over six arguments. */
+static void watch(struct driver *driver, uint32_t index)
+{
+	const struct driver_function *function = &driver_functions[index];
+	const char *symbol = module_symbol(&driver->module, function->name);
+	uint32_t tag = function->tag | index;
+	struct prototype prototype;
+	bool has_btf;
+
+	if (!symbol)
+		return;
+	has_btf = module_prototype(&driver->module, function->name, &prototype);
+	if (has_btf && !(tag & TAG_POINTER ? prototype.returns_pointer : prototype.returns_integer))
+		return;
+	if (has_btf && driver->module.btf_fd >= 0 && strcmp(symbol, function->name) == 0 &&
+	    watch_by_fentry(driver, &prototype, tag))
+		driver->by_fentry++;
+	else if (watch_by_kprobe(driver, symbol, tag))
+		driver->by_kprobe++;
+	else
+		driver->refused++;
+}
+
+/* These read arguments, so they take no symbol with a suffix. */
+static bool hook_event(struct driver *driver, const struct bpf_program *program, const char *name)
+{
+	return hook_kprobe(driver, program, name, 0);
+}
+
+static void watch_events(struct driver *driver)
+{
+	const struct module *module = &driver->module;
+	struct capture_bpf *bpf = driver->bpf;
+	bool knows_processes;
+
+	/* The two came to the driver together. */
+	bpf->bss->eviction_has_trigger = module_symbol(module, "kfd_smi_event_queue_eviction");
+	bpf->bss->lead_thread_offset = module_member_offset(module, "kfd_process", "lead_thread");
+	knows_processes = bpf->bss->lead_thread_offset ||
+			  hook_event(driver, bpf->progs.driver_find_lead_thread, "kfd_ioctl");
+
+	if (!knows_processes ||
+	    !hook_event(driver, bpf->progs.driver_eviction, "kfd_process_evict_queues") ||
+	    !hook_event(driver, bpf->progs.driver_restore, "kfd_process_restore_queues"))
+		message("--kernel cannot watch for queue evictions in this driver: %s",
+			strerror(driver->error));
+	if (!knows_processes ||
+	    !hook_event(driver, bpf->progs.driver_fault_has_process,
+			"kfd_process_get_user_gpu_id") ||
+	    !hook_event(driver, bpf->progs.driver_fault_ends, "kfd_signal_vm_fault_event") ||
+	    !hook_event(driver, bpf->progs.driver_fault_begins, "kfd_signal_vm_fault_event"))
+		message("--kernel cannot watch for VM faults in this driver: %s",
+			strerror(driver->error));
+}
+
+static bool watch_all(struct driver *driver)
+{
+	if (!module_symbol(&driver->module, "kfd_ioctl")) {
+		message("--kernel looks inside the real driver, and no " MODULE_NAME
+			" module with amdkfd is loaded. Load it, or leave --kernel out");
+		return false;
+	}
+	for (uint32_t i = 0; i < driver_function_count; i++)
+		watch(driver, i);
+	if (!driver->by_fentry && !driver->by_kprobe) {
+		message("--kernel could attach to no function of " MODULE_NAME
+			" (%s). It needs root, "
+			"and a kernel with CONFIG_KPROBE_EVENTS that is not locked down",
+			strerror(driver->error));
+		return false;
+	}
+	message("watching %u functions of " MODULE_NAME ": %u by fentry, %u by kprobes",
+		driver->by_fentry + driver->by_kprobe, driver->by_fentry, driver->by_kprobe);
+	if (driver->refused)
+		message("the kernel refused %u more (%s), so chains may stop short",
+			driver->refused, strerror(driver->error));
+	watch_events(driver);
+	return true;
+}
+
+struct driver *driver_attach(struct capture_bpf *bpf)
+{
+	struct driver *driver = xzalloc(sizeof(*driver));
+	int error = module_open(&driver->module);
+	bool attached;
+
+	driver->bpf = bpf;
+	if (error)
+		message("--kernel needs to read /proc/kallsyms: %s", strerror(-error));
+	attached = !error && watch_all(driver);
+	module_close(&driver->module);
+	if (attached)
+		return driver;
+	driver_detach(driver);
+	return NULL;
+}
+
+void driver_detach(struct driver *driver)
+{
+	if (!driver)
+		return;
+	unhook_down_to(driver, 0);
+	free(driver->hooks);
+	free(driver);
+}

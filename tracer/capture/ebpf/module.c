@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/ebpf/module.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/hash.h"
+
+/* Its key is the part of the name before any dot. */
+struct symbol {
+	char *name;
+	UT_hash_handle hh;
+};
+
+static void free_symbol(struct symbol *symbol)
+{
+	free(symbol->name);
+	free(symbol);
+}
+
+static void add_symbol(struct module *module, const char *name)
+{
+	size_t length = strcspn(name, ".");
+	struct symbol *symbol;
+
+	/* These are pieces of a function, and do not return what it returns. */
+	if (strstr(name, ".cold") || strstr(name, ".part"))
+		return;
+	HASH_FIND(hh, module->symbols, name, length, symbol);
+	if (symbol)
+		return;
+	symbol = xzalloc(sizeof(*symbol));
+	symbol->name = xasprintf("%s", name);
+	HASH_ADD_KEYPTR(hh, module->symbols, symbol->name, length, symbol);
+}
+
+static int read_symbols(struct module *module)
+{
+	FILE *list = fopen("/proc/kallsyms", "re");
+	char line[1024], name[512];
+
+	if (!list)
+		return -errno;
+	while (fgets(line, sizeof(line), list))
+		if (strstr(line, "[" MODULE_NAME "]") &&
+		    sscanf(line, "%*s %*[tT] %511s", name) == 1)
+			add_symbol(module, name);
+	fclose(list);
+	return 0;
+}
+
+/* The kernel's handle on the module's BTF, which a program for fentry must name; or -1. */
+static int open_btf(void)
+{
+	for (uint32_t id = 0; bpf_btf_get_next_id(id, &id) == 0;) {
+		char name[64] = "";
+		struct bpf_btf_info info = { .name = (uintptr_t)name, .name_len = sizeof(name) };
+		uint32_t size = sizeof(info);
+		int fd = bpf_btf_get_fd_by_id(id);
+
+		if (fd < 0)
+			continue;
+		if (!bpf_obj_get_info_by_fd(fd, &info, &size) && strcmp(name, MODULE_NAME) == 0)
+			return fd;
+		close(fd);
+	}
+	return -1;
+}
+
+int module_open(struct module *module)
+{
+	*module = (struct module){ .btf_fd = open_btf(), .kernel_btf = btf__load_vmlinux_btf() };
+	if (module->kernel_btf)
+		module->btf = btf__load_module_btf(MODULE_NAME, module->kernel_btf);
+	return read_symbols(module);
+}
+
+void module_close(struct module *module)
+{
+	HASH_DRAIN(module->symbols, free_symbol);
+	btf__free(module->btf);
+	btf__free(module->kernel_btf);
+	if (module->btf_fd >= 0)
+		close(module->btf_fd);
+}
+
+const char *module_symbol(const struct module *module, const char *function)
+{
+	struct symbol *symbol;
+
+	HASH_FIND_STR(module->symbols, function, symbol);
+	return symbol ? symbol->name : NULL;
+}
+
+/* Among the module's own types: the kernel can have a static function of the same name. */
+static uint32_t find_type(const struct module *module, const char *name, uint16_t kind)
+{
+	if (!module->btf)
+		return 0;
+	for (uint32_t id = btf__type_cnt(module->kernel_btf); id < btf__type_cnt(module->btf);
+	     id++) {
+		const struct btf_type *type = btf__type_by_id(module->btf, id);
+
+		if (btf_kind(type) == kind &&
+		    strcmp(btf__name_by_offset(module->btf, type->name_off), name) == 0)
+			return id;
+	}
+	return 0;
+}
+
+bool module_prototype(const struct module *module, const char *function, struct prototype *found)
+{
+	uint32_t id = find_type(module, function, BTF_KIND_FUNC);
+	const struct btf_type *prototype, *result;
+
+	if (!id)
+		return false;
+	prototype = btf__type_by_id(module->btf, btf__type_by_id(module->btf, id)->type);
+	result = btf__type_by_id(module->btf,
+				 MAX(btf__resolve_type(module->btf, prototype->type), 0));
+	*found = (struct prototype){ id, btf_vlen(prototype), btf_is_ptr(result),
+				     btf_is_int(result) && result->size >= sizeof(int) };
+	return true;
+}
+
+uint32_t module_member_offset(const struct module *module, const char *type, const char *member)
+{
+	uint32_t id = find_type(module, type, BTF_KIND_STRUCT);
+	const struct btf_type *found = id ? btf__type_by_id(module->btf, id) : NULL;
+
+	for (unsigned int i = 0; found && i < btf_vlen(found); i++)
+		if (!strcmp(btf__name_by_offset(module->btf, btf_members(found)[i].name_off),
+			    member))
+			return btf_member_bit_offset(found, i) / 8;
+	return 0;
+}
