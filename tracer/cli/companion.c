@@ -2,7 +2,6 @@
 #include "cli/companion.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
+#define VIRTUAL_GPUS_MAX 8
 #define OWN_PROGRAM "/proc/self/exe"
 
 static char *own_path(void)
@@ -43,6 +43,17 @@ void exec_virtual(char *const *arguments)
 	free(program);
 }
 
+bool virtual_gpu_count_is_valid(const char *text)
+{
+	char *end;
+	long count = strtol(text, &end, 10);
+
+	if (*text >= '1' && *text <= '9' && !*end && count <= VIRTUAL_GPUS_MAX)
+		return true;
+	message("--gpus must be a number from 1 to %d, not '%s'", VIRTUAL_GPUS_MAX, text);
+	return false;
+}
+
 static bool is_present(const char *name)
 {
 	char *path = companion_path(name);
@@ -54,7 +65,15 @@ static bool is_present(const char *name)
 	return present;
 }
 
-void restart_on_virtual_gpu(char *const *argv, const char *transport)
+static void add_option(struct words *arguments, const char *option, const char *value)
+{
+	if (!value)
+		return;
+	words_add(arguments, option);
+	words_add(arguments, value);
+}
+
+void restart_on_virtual_gpu(char *const *argv, struct virtual_machine machine)
 {
 	struct words arguments = { 0 };
 	char *self;
@@ -63,10 +82,8 @@ void restart_on_virtual_gpu(char *const *argv, const char *transport)
 	if (!is_present(VIRTUAL_LIBRARY))
 		return;
 	self = own_path();
-	if (transport) {
-		words_add(&arguments, "--transport");
-		words_add(&arguments, transport);
-	}
+	add_option(&arguments, "--transport", machine.transport);
+	add_option(&arguments, "--gpus", machine.gpus);
 	words_add(&arguments, "--");
 	words_add(&arguments, self);
 	words_add_all(&arguments, argv);

@@ -3,10 +3,20 @@
 #ifndef CLI_COMPANION_H
 #define CLI_COMPANION_H
 
+#include <stdbool.h>
+
 #define PRELOAD_LIBRARY "libkfdtrace-preload.so"
 #define VIRTUAL_LIBRARY "libkfdtrace-vgpu.so"
 #define VIRTUAL_PROGRAM "kfdtrace-virtual"
 #define WORKLOAD_PROGRAM "kfdtrace-workload"
+
+/* The launcher's options. NULL stands for its default. */
+struct virtual_machine {
+	const char *transport, *gpus;
+};
+
+/* Says why, if it is not. */
+bool virtual_gpu_count_is_valid(const char *text);
 
 /* The caller frees it. */
 char *companion_path(const char *name);
@@ -15,8 +25,7 @@ char *companion_path(const char *name);
 
 /* Becomes the virtual GPU's launcher, with @arguments. */
 void exec_virtual(char *const *arguments);
-/* Starts our command in @argv again, with this process on the virtual GPU. @transport may be NULL.
- */
-void restart_on_virtual_gpu(char *const *argv, const char *transport);
+/* Starts our command in @argv again, with this process on the virtual GPU. */
+void restart_on_virtual_gpu(char *const *argv, struct virtual_machine machine);
 
 #endif

@@ -61,7 +61,7 @@ bool choose_gpu(char *const *argv, const struct record_options *options, bool ne
 	} else {
 		message("%susing the virtual GPU, whose timings are not a real one's",
 			options->is_virtual ? "" : "this machine has no AMD GPU; ");
-		restart_on_virtual_gpu(argv, record_options_transport(options));
+		restart_on_virtual_gpu(argv, record_options_machine(options));
 	}
 	free(pci_address);
 	return usable;

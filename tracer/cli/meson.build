@@ -4,6 +4,7 @@ cli_sources = files(
   'companion.c',
   'decode.c',
   'destination.c',
+  'devices.c',
   'facts.c',
   'gpu_choice.c',
   'input.c',

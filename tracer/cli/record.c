@@ -131,7 +131,7 @@ int command_record(int argc, char **argv)
 	if (!record_options_agree(&options))
 		return STATUS_OWN_FAILURE;
 	if (options.is_virtual && !host_is_virtual()) {
-		restart_on_virtual_gpu(argv, record_options_transport(&options));
+		restart_on_virtual_gpu(argv, record_options_machine(&options));
 		return STATUS_OWN_FAILURE;
 	}
 

@@ -43,6 +43,9 @@ bool record_options_take(struct record_options *options, int option, char **argv
 	case OPTION_FLIGHT_RECORDER:
 		return parse_size("--flight-recorder", optarg, FLIGHT_SIZE_MIN,
 				  &options->flight_size);
+	case OPTION_GPUS:
+		options->gpus = optarg;
+		return virtual_gpu_count_is_valid(optarg);
 	case OPTION_KERNEL:
 		options->kernel_steps = true;
 		return true;
@@ -73,10 +76,12 @@ bool record_options_take(struct record_options *options, int option, char **argv
 	}
 }
 
-const char *record_options_transport(const struct record_options *options)
+struct virtual_machine record_options_machine(const struct record_options *options)
 {
-	return !options->transport && options->backend == BACKEND_EBPF ? "fuse"
-								       : options->transport;
+	bool needs_system_calls = !options->transport && options->backend == BACKEND_EBPF;
+
+	return (struct virtual_machine){ needs_system_calls ? "fuse" : options->transport,
+					 options->gpus };
 }
 
 static bool is_inproc(const char *transport)
@@ -106,6 +111,8 @@ static const char *conflict(const struct record_options *options)
 {
 	if (options->transport && !options->is_virtual)
 		return "--transport goes with --virtual";
+	if (options->gpus && !options->is_virtual)
+		return "--gpus goes with --virtual";
 	if (backend_conflict(options))
 		return backend_conflict(options);
 	if (options->synchronous && options->flight_size)

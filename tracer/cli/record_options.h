@@ -5,12 +5,13 @@
 
 #include "capture/capture.h"
 #include "cli/arguments.h"
+#include "cli/companion.h"
 
 struct record_options {
 	const char *output; /* a pattern, or NULL for no file */
 	enum backend backend;
 	bool is_virtual;
-	const char *transport;
+	const char *transport, *gpus;
 	bool live;
 	bool drop_when_full, wait_when_full; /* neither, unless it was asked for */
 	bool synchronous;
@@ -25,6 +26,7 @@ enum record_option {
 	OPTION_BACKEND = 256,
 	OPTION_DURATION,
 	OPTION_FLIGHT_RECORDER,
+	OPTION_GPUS,
 	OPTION_KERNEL,
 	OPTION_LIVE,
 	OPTION_ON_FULL,
@@ -43,6 +45,7 @@ enum record_option {
 	{ "backend", required_argument, NULL, OPTION_BACKEND }, \
 	{ "duration", required_argument, NULL, OPTION_DURATION }, \
 	{ "flight-recorder", required_argument, NULL, OPTION_FLIGHT_RECORDER }, \
+	{ "gpus", required_argument, NULL, OPTION_GPUS }, \
 	{ "help", no_argument, NULL, 'h' }, \
 	{ "kernel", no_argument, NULL, OPTION_KERNEL }, \
 	{ "live", no_argument, NULL, OPTION_LIVE }, \
@@ -60,6 +63,7 @@ enum record_option {
 	"  --user [NAME]           run as NAME, who then owns the trace (default: who ran sudo)\n" \
 	"  --virtual               run on the virtual GPU\n" \
 	"  --transport inproc|fuse how the virtual GPU is reached\n" \
+	"  --gpus N                how many virtual GPUs there are\n" \
 	"  --live                  print the timeline as it happens\n" \
 	"  --duration SECONDS      then stop recording, and let the programs run on\n" \
 	"  --timeout SECONDS       then say what each thread is waiting in, and kill them all\n" \
@@ -74,7 +78,6 @@ enum record_option {
 bool record_options_take(struct record_options *options, int option, char **argv);
 bool record_options_agree(const struct record_options *options);
 
-/* For the virtual GPU. NULL stands for its default. */
-const char *record_options_transport(const struct record_options *options);
+struct virtual_machine record_options_machine(const struct record_options *options);
 
 #endif

@@ -1,15 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* What this machine has. None of it opens a device, so a hung driver cannot hold it up. */
+/* What this machine has. A hung driver cannot hold any of it up. */
 #ifndef HOST_HOST_H
 #define HOST_HOST_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "util/json.h"
 
 /* Adds "kernel", "amdgpu", "topology" and "virtual" to a trace's header. */
 void host_describe(json_object *header);
+
+json_object *host_topology(void);
+/* What `devices --format json` prints. This alone opens devices, in child processes. */
+json_object *host_list_devices(uint64_t timeout_ns);
 
 /* Whether this process runs under `kfdtrace virtual`. */
 bool host_is_virtual(void);

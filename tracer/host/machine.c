@@ -80,7 +80,7 @@ static void add_node(void *nodes, const char *path)
 	json_object_array_add(nodes, node);
 }
 
-static json_object *topology(void)
+json_object *host_topology(void)
 {
 	json_object *nodes = json_object_new_array();
 
@@ -121,7 +121,7 @@ void host_describe(json_object *header)
 	json_object_object_add(header, "virtual", json_object_new_boolean(host_is_virtual()));
 	json_object_object_add(header, "kernel", kernel);
 	json_object_object_add(header, "amdgpu", amdgpu);
-	json_object_object_add(header, "topology", topology());
+	json_object_object_add(header, "topology", host_topology());
 }
 
 bool host_is_virtual(void)

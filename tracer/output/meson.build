@@ -1,4 +1,5 @@
 output_sources = files(
+  'devices.c',
   'field_json.c',
   'field_text.c',
   'fields.c',

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/devices.h"
+
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/companion.h"
+#include "cli/terminal.h"
+#include "host/host.h"
+#include "util/clock.h"
+#include "util/message.h"
+
+#define DEFAULT_TIMEOUT_NS (30 * NS_PER_S)
+
+static const char help[] =
+	"Usage: kfdtrace devices [OPTION]...\n"
+	"List KFD nodes, render nodes, HSA agents and OpenCL devices, and say which are the same "
+	"GPU.\n\n"
+	"  --format text|json  for people (the default), or for scripts\n"
+	"  --virtual           list the virtual GPU in place of this machine's\n"
+	"  --gpus N            the same, with N of them\n"
+	"  --timeout SECONDS   how long a driver or a runtime may take to answer (default: 30)\n"
+	"  -h, --help          print this text\n\n"
+	"Exit status: 0, whatever is missing or broken; 2 for trouble.\n";
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON
+};
+
+static int print_devices(enum format format, uint64_t timeout_ns)
+{
+	json_object *devices = host_list_devices(timeout_ns);
+	struct text text = { 0 };
+
+	if (format == FORMAT_JSON)
+		text_printf(&text, "%s\n", json_serialise(devices));
+	else
+		text_add_devices(&text, devices);
+	fputs(text_string(&text), stdout);
+	text_free(&text);
+	json_object_put(devices);
+	return results_close(stdout) ? STATUS_OK : STATUS_TROUBLE;
+}
+
+int command_devices(int argc, char **argv)
+{
+	static const char *const formats[] = { "text", "json", NULL };
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'f' },
+		{ "gpus", required_argument, NULL, 'g' },
+		{ "timeout", required_argument, NULL, 't' },
+		{ "virtual", no_argument, NULL, 'V' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	uint64_t timeout_ns = DEFAULT_TIMEOUT_NS;
+	struct virtual_machine machine = { 0 };
+	unsigned int format = FORMAT_TEXT;
+	bool is_virtual = false, is_valid = true;
+
+	for (int option; is_valid && (option = next_option(argc, argv, "h", options)) != -1;) {
+		if (option == 'h')
+			return print_help(help);
+		if (option == 'V')
+			is_virtual = true;
+		else if (option == 'g')
+			is_valid = is_virtual = virtual_gpu_count_is_valid(machine.gpus = optarg);
+		else if (option == 't')
+			is_valid = parse_seconds("--timeout", optarg, &timeout_ns);
+		else
+			is_valid =
+				option == 'f' && parse_choice("--format", optarg, formats, &format);
+	}
+	if (is_valid && optind < argc)
+		message("devices takes no operand, so '%s' is one too many", argv[optind]);
+	if (!is_valid || optind < argc)
+		return STATUS_TROUBLE;
+	if (!is_virtual || host_is_virtual())
+		return print_devices(format, timeout_ns);
+	restart_on_virtual_gpu(argv, machine);
+	return STATUS_TROUBLE;
+}
