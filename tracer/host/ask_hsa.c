@@ -6,7 +6,6 @@
 #include "host/ask.h"
 
 #define NAME_SIZE 64
-#define FIND(name) __typeof__(name) *(name##_) = answer_find(answer, library, #name)
 
 /* AMD's attributes are of another enum than the standard ones. */
 static hsa_status_t (*get_info)(hsa_agent_t agent, int attribute, void *value);
@@ -53,9 +52,11 @@ static hsa_status_t add_agent(hsa_agent_t agent, void *agents)
 void ask_hsa(json_object *answer, const char *name)
 {
 	void *library = answer_load(answer, name);
-	FIND(hsa_init);
-	FIND(hsa_status_string);
-	FIND(hsa_iterate_agents);
+	__typeof__(hsa_init) *init = answer_find(answer, library, "hsa_init");
+	__typeof__(hsa_status_string) *status_string =
+		answer_find(answer, library, "hsa_status_string");
+	__typeof__(hsa_iterate_agents) *iterate_agents =
+		answer_find(answer, library, "hsa_iterate_agents");
 	json_object *agents = json_object_new_array();
 	const char *reason = "";
 	hsa_status_t status;
@@ -64,11 +65,11 @@ void ask_hsa(json_object *answer, const char *name)
 	json_object_object_add(answer, "agents", agents);
 	if (json_member(answer, "error"))
 		return;
-	status = hsa_init_();
+	status = init();
 	if (status == HSA_STATUS_SUCCESS) {
-		hsa_iterate_agents_(add_agent, agents);
+		iterate_agents(add_agent, agents);
 		return;
 	}
-	hsa_status_string_(status, &reason);
+	status_string(status, &reason);
 	answer_error(answer, "hsa_init gave %#x %.*s", status, (int)strcspn(reason, ":"), reason);
 }

@@ -19,15 +19,15 @@ __noinline int number_in_our_namespace(uint64_t address)
 	uint64_t numbers = address + bpf_core_field_offset(struct pid, numbers);
 	unsigned int deepest = BPF_CORE_READ(pid, level);
 
-	for (uint32_t up = 0; up < PID_LEVELS_MAX; up++) {
-		uint64_t level = (uint64_t)deepest - up;
-		const struct upid *number;
+	for (uint64_t level = 0; level < PID_LEVELS_MAX; level++) {
+		const struct upid *number =
+			(const struct upid *)(numbers + level * bpf_core_type_size(struct upid));
+		uint64_t opaque = level;
 
-		/* Or the compiler makes one bound of the two, which Linux 6.1 cannot follow. */
-		barrier_var(level);
-		if (level >= PID_LEVELS_MAX)
+		/* Or the compiler merges the two bounds into one that Linux 6.1 cannot follow. */
+		barrier_var(opaque);
+		if (opaque > deepest)
 			break;
-		number = (const struct upid *)(numbers + level * bpf_core_type_size(struct upid));
 		if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace)
 			return BPF_CORE_READ(number, nr);
 	}
