@@ -9,9 +9,20 @@ test(
   suite: 'trace',
 )
 
+if host_machine.cpu_family() == 'x86_64'
+  test(
+    'chains',
+    executable('chains', 'chains.c', dependencies: [cmocka, tracer_core]),
+    env: test_env,
+    protocol: 'tap',
+    suite: 'trace',
+  )
+endif
+
 pytest_files += files(
   'test_trace_damage.py',
   'test_trace_format.py',
+  'test_trace_kernel.py',
   'test_trace_model.py',
   'test_trace_mutation.py',
 )

@@ -12,13 +12,12 @@
 /* ROCr waits for ever with one less than the driver's value. */
 #define ENDLESS_TIMEOUT (KFD_WAIT_FOR_EVER - 1)
 #define WAITED_EVENTS_NAMED 4
+#define GPUS_NAMED 16
 
 #define WRITABLE BIT(31)
 #define EXECUTABLE BIT(30)
 /* ROCr sets it on every buffer and the driver never reads it, so only -v shows it. */
 #define NO_SUBSTITUTE BIT(28)
-
-#define GPUS_LISTED 16
 
 static const struct abi_name *names_of(const struct story *story, const char *field)
 {
@@ -186,7 +185,7 @@ static void tell_mapping(const struct story *story)
 	const struct event *event = story->event;
 	struct nested_array gpus = event_array(event, event->first);
 	uint64_t asked = event_in(event, "n_devices");
-	size_t shown = MIN(gpus.count, GPUS_LISTED);
+	size_t shown = MIN(gpus.count, GPUS_NAMED);
 
 	tell_subject(story, "handle");
 	text_add(story->text, event_kfd_request(event) == KFD_MAP_MEMORY_TO_GPU ? " → " : " from ");

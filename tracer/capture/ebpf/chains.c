@@ -32,7 +32,7 @@ static void free_thread(struct failing_thread *thread)
 /*
  * A function passes on its callee's error, perhaps after cleaning up, which can fail too. Or it
  * turns NULL or an error into another, and returns at once. Any other failure is one that it got
- * over.
+ * over. The outermost turns none: kfd_ioctl() has an EFAULT of its own, whatever the handler said.
  */
 static const struct chain *cause_among(const struct chain *inner, size_t count,
 				       const struct driver_failure *failure)
@@ -45,7 +45,7 @@ static const struct chain *cause_among(const struct chain *inner, size_t count,
 		if (callee->depth != failure->depth + 1)
 			continue;
 		if ((callee->value && callee->value == failure->value) ||
-		    (!cause && callee->ended + 1 == failure->ended))
+		    (!cause && failure->depth && callee->ended + 1 == failure->ended))
 			cause = &inner[i];
 	}
 	return cause;

@@ -225,6 +225,9 @@ void driver_detach(struct driver *driver)
 {
 	if (!driver)
 		return;
+	if (driver->count)
+		message("detaching from the driver's functions, which takes the kernel some "
+			"seconds");
 	unhook_down_to(driver, 0);
 	free(driver->hooks);
 	free(driver);

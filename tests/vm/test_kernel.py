@@ -1,0 +1,124 @@
+"""--kernel on the real driver. The expected chains were read in amdkfd's source."""
+
+import concurrent.futures
+import errno
+import re
+import shlex
+
+import pytest
+
+import harness
+
+# A CRIU restore evicts the caller's queues before it finds its data too short. No GPU is needed.
+EVICT = """
+import fcntl, mmap, os, struct
+kfd = os.open("/dev/kfd", os.O_RDWR)
+restore = struct.pack("<4Q5I4x", 1, 0, 1, 1, 1, 0, 0, 0, 3)
+for refused in (lambda: fcntl.ioctl(kfd, 0xc0384b22, restore), lambda: fcntl.ioctl(kfd, 0x4b7f),
+                lambda: mmap.mmap(kfd, 4096)):
+    try:
+        refused()
+    except OSError:
+        pass
+"""
+
+# While the command is traced, a process that is not has its queues evicted too.
+SCRIPT = """
+set -e
+kfdtrace=$1 probe=$2 evict=$3; shift 3
+cd "$(mktemp -d)"; mkfifo go done
+(read -r _ <go; python3 -S -c "$evict"; echo >done) & bystander=$!
+trap 'kill $bystander 2>/dev/null || true' EXIT
+"$kfdtrace" record --backend ebpf --kernel "$@" -- sh -c \\
+    '"$0" plausible events; python3 -S -c "$1"; echo >go; read -r _ <done' "$probe" "$evict"
+"""
+
+HIDE_BTF = "mount --bind /dev/null /sys/kernel/btf/amdgpu"
+# The second way also runs in a pid namespace, and through the live view and the flight recorder.
+WAYS = {"fentry": ([], ":", []),
+        "kprobes": (["unshare", "--pid", "--fork", "--mount-proc"], HIDE_BTF,
+                    ["--live", "--flight-recorder", "8M"])}
+
+
+@pytest.fixture(scope="module")
+def recordings(machines, build, probe):
+    """Attaching is slow under emulation, so the guests record side by side, once each way."""
+    def record(machine):
+        made = {}
+        for way, (under, setup, options) in WAYS.items():
+            path = machine.share / f"{way}.kfdt"
+            made[way] = path, machine.run(
+                *under, "sh", "-c", setup + SCRIPT, "sh", build / "kfdtrace", probe, EVICT,
+                "-o", path, *options, "--timeout", "200", cwd=machine.share)
+        return made
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        return dict(zip(machines, pool.map(record, machines.values())))
+
+
+@pytest.fixture(params=WAYS)
+def way(request):
+    return request.param
+
+
+@pytest.fixture
+def trace(guest, way, recordings, kfdtrace):
+    path, result = recordings[guest.linux][way]
+    assert result.returncode == 0, result.stderr
+    return harness.Trace(path, result, kfdtrace.jsonl(path))
+
+
+def chain(line):
+    return [(step["function"], step["ret"]) for step in line["kernel_chain"]]
+
+
+def test_it_attaches_in_the_way_that_the_module_allows(trace, way):
+    by_fentry, by_kprobes = map(int, re.search(r"(\d+) by fentry, (\d+) by kprobes",
+                                               trace.result.stderr).groups())
+    assert by_fentry > by_kprobes if way == "fentry" else by_kprobes and not by_fentry
+    assert "cannot watch" not in trace.result.stderr
+    assert "the kernel refused" not in trace.result.stderr
+
+
+def test_a_refused_queue_names_its_handler_and_the_lookup(trace, way):
+    no_gpu, no_type = trace.ioctls("CREATE_QUEUE")[:2]
+    assert chain(no_gpu) == [("kfd_ioctl", -22), ("kfd_ioctl_create_queue", -22),
+                             ("kfd_process_device_data_by_id", 0)]
+    assert chain(no_type)[:2] == [("kfd_ioctl", -524), ("kfd_ioctl_create_queue", -524)]
+    assert "kfd_process_device_data_by_id" not in dict(chain(no_type))
+    if "--live" in WAYS[way][2]:
+        assert ("kfd_ioctl_create_queue → EINVAL ← kfd_process_device_data_by_id → NULL"
+                in trace.result.stderr)
+
+
+def test_the_failed_calls_have_chains_and_no_others_do(trace):
+    # That one succeeds although its lookup of the GPU returns NULL.
+    assert any(line["ret"] == 0 for line in trace.ioctls("GET_CLOCK_COUNTERS"))
+    for line in trace.of_type("ioctl"):
+        if line["errno"]:
+            assert line["kernel_chain"][0]["errno"] == line["errno"]
+        else:
+            assert "kernel_chain" not in line
+
+
+def test_the_dispatcher_and_mmap_refuse_too(trace):
+    assert chain(trace.of_type("ioctl")[-1]) == [("kfd_ioctl", -errno.ENOTTY)]
+    assert chain(trace.of_type("mmap")[-1])[0] == ("kfd_mmap", -errno.ENODEV)
+
+
+def test_only_the_traced_process_has_its_eviction_recorded(trace):
+    eviction, = trace.of_type("eviction")
+    restore = trace.ioctls("CRIU_OP")[-1]
+    assert (eviction["pid"], eviction["trigger_name"]) == (restore["pid"], "CRIU_RESTORE")
+    assert 0 < eviction["time_ns"] - restore["time_ns"] < restore["duration_ns"]
+
+
+@pytest.mark.linux("6.12")
+def test_without_the_driver_it_says_so(guest):
+    command = shlex.join([str(guest.kfdtrace.program), "record", "--backend", "ebpf", "--kernel",
+                          "--", "touch", "ran"])
+    result = guest.run("unshare", "--mount", "sh", "-c",
+                       f"mount --bind /dev/null /proc/kallsyms && {command}")
+    assert result.returncode == 125
+    assert "no amdgpu module with amdkfd is loaded" in result.stderr
+    assert not (guest.directory / "ran").exists()
