@@ -190,8 +190,7 @@ static __always_inline void send_exit(struct thread *thread, long result, bool h
 
 	thread->in_call = false;
 	/* The program is being killed, and will never see this call return. */
-	if (!draft || (failed && abi_is_restart(-result) &&
-		       bpf_get_current_task_btf()->pending.signal.sig[0] & SIGKILL_MASK))
+	if (!draft || (failed && bpf_get_current_task_btf()->pending.signal.sig[0] & SIGKILL_MASK))
 		return;
 	draft->call = thread->call;
 	draft->record.type = KFDT_EXIT;
