@@ -118,7 +118,7 @@ def memory_forms() -> Iterator[str]:
             yield f"global_{name} {shape % 'v[6:7]'}, off offset:-4096{glc}"
             yield f"global_{name} {shape % 'v6'}, s[16:17] offset:24{glc}"
             yield f"buffer_{name} {buffer_data}, v6, s[16:19], s20 offen offset:12{glc}"
-            yield f"buffer_{name} {buffer_data}, off, s[16:19], 8 offset:100{glc}"
+            yield f"buffer_{name} {buffer_data}, off, s[16:19], 8 offset:104{glc}"
 
 
 def lds_forms() -> Iterator[str]:

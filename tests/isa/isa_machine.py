@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 # Above 4 GiB, so that a lost high half shows.
 BASE = 0x7F12_0000_0000
-JOB = struct.Struct("<5Q3I3H2x2I4x5Q")
-REPORT = struct.Struct("<4Q128s")
+JOB = struct.Struct("<5Q3I3H2x2I4x7Q")
+REPORT = struct.Struct("<4Q128sI4x")
 
 IEEE_MODE = 1 << 23
 DX10_CLAMP = 1 << 21
@@ -71,6 +71,8 @@ class Dispatch:
     writable: int = 0  # the first address that is
     seam: int = 0  # an address that no one access may cross
     polls: int = 10_000  # after which it is cancelled
+    threads: int = 1
+    windows: bool = True  # without them, every access is a call
 
 
 @dataclasses.dataclass
@@ -94,12 +96,13 @@ class Machine:
     def run(self, memory: Memory, d: Dispatch) -> Report:
         assert self.process.stdin and self.process.stdout
         job = JOB.pack(d.kernel, d.arguments, d.packet, d.queue, d.id, *d.grid, *d.workgroup, d.lds,
-                       d.scratch, BASE, len(memory.image), d.writable, d.seam, d.polls)
+                       d.scratch, BASE, len(memory.image), d.writable, d.seam, d.polls,
+                       d.threads, d.windows)
         self.process.stdin.write(job + memory.image)
         self.process.stdin.flush()
         reply = self.process.stdout.read(REPORT.size + len(memory.image))
         assert reply, f"isa-probe ended with status {self.process.wait()}"
-        outcome, reads, writes, address, reason = REPORT.unpack_from(reply)
+        outcome, reads, writes, address, reason, _ = REPORT.unpack_from(reply)
         memory.image[:] = reply[REPORT.size:]
         return Report(Outcome(outcome), reads, writes, address, reason.rstrip(b"\0").decode())
 

@@ -95,14 +95,15 @@ class Wave:
         wave.write(Operand("s", EXEC, 2), [lanes])
         return wave
 
-    def run(self, machine: Machine, code: bytes, mode: int = DEFAULT_MODE) -> "Wave":
+    def run(self, machine: Machine, code: bytes, mode: int = DEFAULT_MODE,
+            windows: bool = True) -> "Wave":
         memory = Memory()
         memory.add(bytes(self.heap))
         words = [*itertools.chain(*self.v.values()), *self.s.values(), self.scc]
         arguments = memory.add_array("I", words)
         memory.add(bytes(self.lds))
         kernel = memory.add_kernel(code.join(frame()), rsrc1=mode | 3)
-        machine.complete(memory, Dispatch(kernel, arguments, lds=LDS_SIZE))
+        machine.complete(memory, Dispatch(kernel, arguments, lds=LDS_SIZE, windows=windows))
         return self.unpack(bytes(memory.image))
 
     @property

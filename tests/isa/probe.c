@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "../driver/transport.h"
 #include "instruction.h"
 #include "isa.h"
 
@@ -19,10 +21,13 @@ struct job {
 	uint64_t writable; /* the first address that is */
 	uint64_t seam;     /* an address that no one access may cross */
 	uint64_t polls;    /* after which the dispatch is cancelled */
+	uint64_t threads;
+	uint64_t windows; /* whether there are any */
 };
 
 struct report {
-	uint64_t outcome, reads, writes;
+	uint64_t outcome;
+	_Atomic uint64_t reads, writes; /* outside windows */
 	struct isa_fault fault;
 };
 
@@ -30,13 +35,18 @@ struct machine {
 	struct job job;
 	struct report report;
 	uint8_t *image;
+	_Atomic uint64_t polls;
 };
+
+static _Thread_local struct isa_window window; /* has a size while it is open */
 
 static uint8_t *locate(const struct machine *machine, uint64_t address, size_t size)
 {
 	const struct job *job = &machine->job;
 	uint64_t offset = address - job->base;
 
+	if (window.size)
+		errx(EXIT_FAILURE, "a window was left open");
 	if (offset > job->size || size > job->size - offset ||
 	    (address < job->seam && address + size > job->seam))
 		return NULL;
@@ -61,22 +71,68 @@ static bool write_image(void *context, uint64_t address, const void *data, size_
 	return bytes && address >= machine->job.writable && memcpy(bytes, data, size);
 }
 
+static bool exchange_in_image(void *context, uint64_t address, uint64_t *expected, uint64_t desired,
+			      size_t size)
+{
+	struct machine *machine = context;
+	uint8_t *bytes = locate(machine, address, size);
+
+	if (!bytes || address < machine->job.writable)
+		return false;
+	exchange_in_place(bytes, expected, desired, size);
+	return true;
+}
+
+/* The image is cut in two at the seam, and again where it becomes writable. */
+static const struct isa_window *open_window(void *context, uint64_t address)
+{
+	const struct machine *machine = context;
+	const struct job *job = &machine->job;
+	const uint64_t cuts[] = { job->seam, job->writable };
+	uint64_t start = job->base, end = job->base + job->size;
+
+	if (!locate(machine, address, 1) || !job->windows)
+		return NULL;
+	for (size_t i = 0; i < 2; i++) {
+		if (cuts[i] <= address)
+			start = MAX(start, cuts[i]);
+		else
+			end = MIN(end, cuts[i]);
+	}
+	window = (struct isa_window){ start, end - start, locate(machine, start, 1),
+				      start >= job->writable };
+	return &window;
+}
+
+static void close_window(void *context)
+{
+	(void)context;
+	if (!window.size)
+		errx(EXIT_FAILURE, "no window is open");
+	window.size = 0;
+}
+
 static bool out_of_polls(void *context)
 {
 	struct machine *machine = context;
 
-	return machine->job.polls-- == 0;
+	return machine->polls++ >= machine->job.polls;
 }
 
 /* Every dispatch starts from a floating-point environment that would spoil its results. */
 static void run_job(struct machine *machine)
 {
-	const struct isa_memory memory = { read_image, write_image, out_of_polls, machine };
+	struct isa_memory memories[ISA_MAX_THREADS];
 
+	for (size_t i = 0; i < ISA_MAX_THREADS; i++)
+		memories[i] = (struct isa_memory){ read_image,  write_image,  exchange_in_image,
+						   open_window, close_window, out_of_polls,
+						   machine };
 	feclearexcept(FE_ALL_EXCEPT);
 	fesetround(FE_UPWARD);
 	feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
-	machine->report.outcome = isa_run(&machine->job.dispatch, &memory, &machine->report.fault);
+	machine->report.outcome = isa_run(&machine->job.dispatch, memories, machine->job.threads,
+					  &machine->report.fault);
 	if (fegetround() != FE_UPWARD || fetestexcept(FE_ALL_EXCEPT))
 		errx(EXIT_FAILURE, "the floating-point environment changed");
 }

@@ -121,11 +121,94 @@ def test_a_wave_waits_for_a_slow_one_that_then_ends(machine, wait):
     assert memory.array(dispatch.arguments, "I", 1) == [10000]
 
 
-@pytest.mark.parametrize("source, grid", [("loop: s_branch loop", 1), ("", 2**32 - 1)])
-def test_cancellation(machine, source, grid):
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("source, grid", [("loop: s_branch loop", 9), ("", 2**32 - 1)])
+def test_cancellation(machine, source, grid, threads):
     memory, dispatch = program(source)
-    dispatch.grid, dispatch.polls = (grid, grid, 1), 2
+    dispatch.grid, dispatch.polls, dispatch.threads = (grid, grid, 1), 20, threads
     assert machine.run(memory, dispatch).outcome == Outcome.CANCELLED
+
+
+def spread_program(source, grid, size=1024):
+    """For four threads. The workgroup's id is in s2 to s4."""
+    memory, dispatch = program(source, size, rsrc2=2 << 1 | 7 << 7)
+    dispatch.grid, dispatch.threads, dispatch.polls = grid, 4, 10**7
+    return memory, dispatch
+
+
+def test_workgroups_on_several_threads_can_wait_for_each_other(machine):
+    memory, dispatch = spread_program("""
+        v_mov_b32 v2, 1
+        global_atomic_add v1, v2, s[0:1]
+    spin:
+        global_load_dword v2, v1, s[0:1] glc
+        v_cmp_gt_u32 vcc, 4 * 64, v2
+        s_cbranch_vccnz spin
+    """, (4 * 64, 1, 1))
+    machine.complete(memory, dispatch)
+    assert memory.array(dispatch.arguments, "I", 1) == [4 * 64]
+
+
+def test_each_workgroup_runs_once_and_no_atomic_is_lost(machine):
+    memory, dispatch = spread_program("""
+        s_mulk_i32 s3, 50
+        s_mulk_i32 s4, 50 * 30
+        v_mov_b32 v2, s2
+        v_add3_u32 v2, v2, s3, 2
+        v_add_lshl_u32 v2, v2, s4, 2
+        v_mov_b32 v4, 1
+        global_atomic_add v2, v4, s[0:1]
+        v_mov_b32 v4, -1
+        global_atomic_add_x2 v1, v[4:5], s[0:1]
+    """, (50 * 64, 30, 7), size=8 + 4 * 10500)
+    machine.complete(memory, dispatch)
+    assert memory.array(dispatch.arguments, "Q", 1) == [10500 * 64 * (2**32 - 1)]
+    assert memory.array(dispatch.arguments + 8, "I", 10500) == [64] * 10500
+
+
+def test_a_fault_on_one_thread_stops_the_others(machine):
+    memory, dispatch = spread_program("""
+        s_cmp_lg_u32 s2, 3
+    spin:
+        s_cbranch_scc1 spin
+        global_store_dword v1, v1, s[0:1] offset:1024
+    """, (9 * 64, 1, 1))
+    report = machine.run(memory, dispatch)
+    assert (report.outcome, report.address) == (Outcome.WRITE_FAULT, memory.end)
+
+
+@pytest.mark.parametrize("distance", [-2**32, -4, 1021, 2**32, 2**63])
+def test_one_stray_lane_faults(machine, distance):
+    memory, dispatch = program("""
+        v_mov_b32 v2, s0
+        v_mov_b32 v3, s1
+        s_load_dwordx2 s[2:3], s[0:1], 0
+        v_writelane_b32 v2, s2, 40
+        v_writelane_b32 v3, s3, 40
+        global_store_dword v[2:3], v0, off
+    """)
+    stray = dispatch.arguments + distance
+    memory.write(dispatch.arguments, struct.pack("<Q", stray))
+    dispatch.writable = dispatch.arguments
+    report = machine.run(memory, dispatch)
+    assert (report.outcome, report.address) == (Outcome.WRITE_FAULT, stray)
+
+
+@pytest.mark.parametrize("vector, scalar, expected", [
+    (0, 8, 13), (0, 12, 0), (-4, 4, 11), (4, -4, 0),
+])
+def test_the_range_of_a_buffer_counts_every_offset(machine, vector, scalar, expected):
+    """The vector and immediate offsets wrap around together. The scalar one never does."""
+    memory, dispatch = program(f"""
+        s_mov_b32 s2, 16
+        s_mov_b32 s3, 0x20000
+        v_mov_b32 v2, {vector}
+        buffer_load_dword v2, v2, s[0:3], {scalar} offen offset:4
+        global_store_dword v1, v2, s[0:1]
+    """)
+    memory.write(dispatch.arguments, struct.pack("<5I", *range(10, 15)))
+    machine.complete(memory, dispatch)
+    assert memory.array(dispatch.arguments, "I", 1) == [expected]
 
 
 @pytest.mark.parametrize("access, outcome", [
@@ -186,6 +269,7 @@ def test_code_may_end_where_memory_does(machine):
     ("s_trap 2", "trapped"),
     ("scratch_load_dword v0, off, s2", "scratch"),
     ("flat_load_dword v0, v[2:3]", "scratch"),
+    ("global_atomic_add v1, v1, s[0:1] offset:2", "misaligned"),
     ("ds_read_b32 v0, v1 gds", "GDS"),
     ("ds_read_b32 v0, v1", "less LDS"),
     ("ds_swizzle_b32 v0, v1 offset:0xe000", "swizzle"),

@@ -76,12 +76,15 @@ def test_fill_stops_at_the_end_of_the_grid(gpu, count):
     assert gpu.read(out, 1100) == b"\xa5" * count + bytes(1100 - count)
 
 
-def test_saxpy_makes_one_write_for_each_wave(gpu):
+@pytest.mark.parametrize("windows", [False, True])
+def test_saxpy_makes_one_write_for_each_wave_or_none(gpu, machine, windows):
     x, y = gpu.integers(1024, 1000), gpu.integers(1024, 1000)
     out = gpu.add_array("f", y)
-    report = gpu.run("saxpy", [1024], [128], "2QfI", out, gpu.add_array("f", x), 2.5, 1000)
+    dispatch = gpu.dispatch("saxpy", [1024], [128], "2QfI", out, gpu.add_array("f", x), 2.5, 1000)
+    dispatch.windows = windows
+    report = machine.complete(gpu, dispatch)
     assert gpu.array(out, "f", 1024) == [b + 2.5 * a for a, b in zip(x[:1000], y)] + y[1000:]
-    assert report.writes == 16
+    assert report.writes == (0 if windows else 16)
     assert report.reads < 16 * 8
 
 

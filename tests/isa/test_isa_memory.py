@@ -80,9 +80,9 @@ def point_at(wave, text, address, offsets):
     skip = text.number("offset")
     if text.name.startswith("buffer"):
         wave.write(Operand("s", 16, 4), [RAW_BUFFER | BUFFER_SIZE << 64 | HEAP])
-        wave.s[20] = 20
+        wave.s[20] = 24
         wave.write(address, offsets)
-        return [(wave.heap, offset + skip + wave.read(text.operands[-1])[0])
+        return [(wave.heap, (offset + skip) % 2**32 + wave.read(text.operands[-1])[0])
                 for offset in wave.read(address)]
     if address.dwords == 1:
         wave.write(text.operands[-1], [HEAP - skip - 2**31])
@@ -103,8 +103,13 @@ def run_memory_form(machine, line, code, layout):
     address = operands[1 if buffer or returns else 0]
     result = Operand("v", operands[0].index, -(-size // 4) * returns)
     wave = noise(rng, layout)
-    places = point_at(wave, text, address, lay_out(layout, size, rng))
+    offsets = lay_out(layout, size, rng)
+    places = point_at(wave, text, address, offsets)
+    if atomic:
+        aligned = [offset - at % size for offset, (_, at) in zip(offsets, places)]
+        places = point_at(wave, text, address, aligned)
     actual = wave.run(machine, code)
+    assert not actual.differences(wave.run(machine, code, windows=False)), line
 
     words = -(-size // 4)
     data = [wave.read(Operand("v", 8 + i * words, words)) for i in range(1 + ("cmpswap" in name))]

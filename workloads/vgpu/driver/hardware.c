@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What surrounds a packet processor: page tables, the doorbell, interrupts and faults. */
+#include <string.h>
+
 #include "../packets/packets.h"
 #include "ioctls.h"
 
@@ -12,7 +14,7 @@
 enum access {
 	ACCESS_READ,
 	ACCESS_WRITE,
-	ACCESS_ADD,
+	ACCESS_EXCHANGE, /* the data is two 64-bit words: what is expected, and what is desired */
 };
 
 bool queue_is_stopped(const struct queue *queue)
@@ -21,13 +23,13 @@ bool queue_is_stopped(const struct queue *queue)
 }
 
 /* Does as much of an access as lies in one buffer, and returns how much that was. */
-static size_t access_buffer(struct queue *queue, enum access access, uint64_t address, void *data,
-			    size_t size)
+static size_t access_buffer(struct queue *queue, struct miss *miss, enum access access,
+			    uint64_t address, void *data, size_t size)
 {
 	struct transport *transport = queue->process->transport;
 	const struct range *range = range_find(&queue->device->addresses, address);
 
-	queue->miss = (struct miss){ .address = address, .write = access != ACCESS_READ };
+	*miss = (struct miss){ .address = address, .write = access != ACCESS_READ };
 	if (!range)
 		return 0;
 
@@ -39,26 +41,31 @@ static size_t access_buffer(struct queue *queue, enum access access, uint64_t ad
 		size = buffer->size - offset;
 	if (access == ACCESS_READ)
 		return transport_read(transport, buffer->store, place, data, size) ? size : 0;
-	queue->miss.read_only = !(buffer->flags & WRITABLE);
-	if (queue->miss.read_only)
+	miss->read_only = !(buffer->flags & WRITABLE);
+	if (miss->read_only)
 		return 0;
 	if (access == ACCESS_WRITE)
 		return transport_write(transport, buffer->store, place, data, size) ? size : 0;
-	if (address % sizeof(uint64_t))
-		return 0;
-	return transport_atomic_add(transport, buffer->store, place, *(uint64_t *)data) ? size : 0;
+
+	uint64_t *words = data;
+
+	if (!buffer->store)
+		return transport_exchange(transport, place, words, words[1], size) ? size : 0;
+	exchange_in_place((char *)transport_store_bytes(buffer->store) + place, words, words[1],
+			  size);
+	return size;
 }
 
 /* Under the lock, so that nothing is touched once UNMAP or DESTROY_QUEUE has returned. */
-static bool access_memory(struct queue *queue, enum access access, uint64_t address, void *data,
-			  size_t size)
+static bool access_memory(struct queue *queue, struct miss *miss, enum access access,
+			  uint64_t address, void *data, size_t size)
 {
 	size_t done = 0;
 
 	pthread_mutex_lock(&queue->process->lock);
 	while (done < size && !queue_is_stopped(queue)) {
-		size_t part = access_buffer(queue, access, address + done, (char *)data + done,
-					    size - done);
+		size_t part = access_buffer(queue, miss, access, address + done,
+					    (char *)data + done, size - done);
 
 		if (!part)
 			break;
@@ -70,17 +77,147 @@ static bool access_memory(struct queue *queue, enum access access, uint64_t addr
 
 bool queue_read(struct queue *queue, uint64_t address, void *data, size_t size)
 {
-	return access_memory(queue, ACCESS_READ, address, data, size);
+	return access_memory(queue, &queue->miss, ACCESS_READ, address, data, size);
 }
 
 bool queue_write(struct queue *queue, uint64_t address, const void *data, size_t size)
 {
-	return access_memory(queue, ACCESS_WRITE, address, (void *)data, size);
+	return access_memory(queue, &queue->miss, ACCESS_WRITE, address, (void *)data, size);
 }
 
+static bool exchange(struct queue *queue, struct miss *miss, uint64_t address, uint64_t *expected,
+		     uint64_t desired, size_t size)
+{
+	uint64_t words[] = { *expected, desired };
+
+	*miss = (struct miss){ .address = address, .write = true };
+	if (address % size || !access_memory(queue, miss, ACCESS_EXCHANGE, address, words, size))
+		return false;
+	*expected = words[0];
+	return true;
+}
+
+/* It starts from the commonest case, a signal that goes from 1 to 0. */
 bool queue_atomic_add(struct queue *queue, uint64_t address, uint64_t addend)
 {
-	return access_memory(queue, ACCESS_ADD, address, &addend, sizeof(addend));
+	uint64_t found = 1, old;
+
+	do {
+		old = found;
+		if (!exchange(queue, &queue->miss, address, &found, old + addend, sizeof(found)))
+			return false;
+	} while (found != old);
+	return true;
+}
+
+static bool unit_read(void *context, uint64_t address, void *data, size_t size)
+{
+	struct unit *unit = context;
+
+	return access_memory(unit->queue, &unit->miss, ACCESS_READ, address, data, size);
+}
+
+static bool unit_write(void *context, uint64_t address, const void *data, size_t size)
+{
+	struct unit *unit = context;
+
+	return access_memory(unit->queue, &unit->miss, ACCESS_WRITE, address, (void *)data, size);
+}
+
+static bool unit_exchange(void *context, uint64_t address, uint64_t *expected, uint64_t desired,
+			  size_t size)
+{
+	struct unit *unit = context;
+
+	return exchange(unit->queue, &unit->miss, address, expected, desired, size);
+}
+
+/* Only a store has a window: the program can take its own memory away without telling us. */
+static struct isa_window find_window(const struct queue *queue, uint64_t address)
+{
+	const struct range *range = range_find(&queue->device->addresses, address);
+	const struct buffer *buffer = range ? range->object : NULL;
+
+	if (!buffer || !buffer->store || queue_is_stopped(queue))
+		return (struct isa_window){ 0 };
+	return (struct isa_window){
+		.address = address - (address - range->start) % buffer->size,
+		.size = buffer->size,
+		.bytes = transport_store_bytes(buffer->store),
+		.writable = buffer->flags & WRITABLE,
+	};
+}
+
+static const struct isa_window *unit_open_window(void *context, uint64_t address)
+{
+	struct unit *unit = context;
+	struct vgpu_process *process = unit->queue->process;
+
+	pthread_mutex_lock(&unit->lock);
+	for (size_t i = 0; i < UNIT_WINDOWS; i++)
+		if (address - unit->windows[i].address < unit->windows[i].size)
+			return &unit->windows[i];
+	pthread_mutex_unlock(&unit->lock);
+	pthread_mutex_lock(&process->lock);
+
+	struct isa_window found = find_window(unit->queue, address), *window = NULL;
+
+	if (found.size) {
+		pthread_mutex_lock(&unit->lock);
+		window = &unit->windows[unit->windows_found++ % UNIT_WINDOWS];
+		*window = found;
+	}
+	pthread_mutex_unlock(&process->lock);
+	return window;
+}
+
+static void unit_close_window(void *context)
+{
+	struct unit *unit = context;
+
+	pthread_mutex_unlock(&unit->lock);
+}
+
+static bool unit_is_stopped(void *context)
+{
+	const struct unit *unit = context;
+
+	return queue_is_stopped(unit->queue);
+}
+
+struct isa_memory unit_memory(struct unit *unit)
+{
+	return (struct isa_memory){
+		.read = unit_read,
+		.write = unit_write,
+		.exchange = unit_exchange,
+		.open_window = unit_open_window,
+		.close_window = unit_close_window,
+		.cancelled = unit_is_stopped,
+		.context = unit,
+	};
+}
+
+void queue_init_units(struct queue *queue)
+{
+	for (size_t i = 0; i < ISA_MAX_THREADS; i++)
+		queue->units[i] = (struct unit){ queue, .lock = PTHREAD_MUTEX_INITIALIZER };
+}
+
+void queue_forget_windows(struct queue *queue)
+{
+	for (struct unit *unit = queue->units; unit < queue->units + ISA_MAX_THREADS; unit++) {
+		pthread_mutex_lock(&unit->lock);
+		memset(unit->windows, 0, sizeof(unit->windows));
+		pthread_mutex_unlock(&unit->lock);
+	}
+}
+
+void process_forget_windows(struct vgpu_process *process)
+{
+	for (uint32_t id = 0; id < process->queues.capacity; id++)
+		if (id_find(&process->queues, id))
+			queue_forget_windows(id_find(&process->queues, id));
 }
 
 void queue_interrupt(struct queue *queue, uint32_t event_id)

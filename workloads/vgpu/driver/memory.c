@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "ioctls.h"
+#include "queue.h"
 
 #define FIRST_RENDER_OFFSET (1ULL << 32)
 #define AVAILABLE_MEMORY_UNIT (2ULL << 20)
@@ -175,6 +176,7 @@ static int unmap(struct vgpu_process *process, struct buffer *buffer, struct dev
 	if (!*mapped)
 		return -EINVAL;
 	range_remove(&device->addresses, buffer->address);
+	process_forget_windows(process);
 	*mapped = false;
 	return 0;
 }

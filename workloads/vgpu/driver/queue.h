@@ -6,6 +6,7 @@
 #ifndef VGPU_QUEUE_H
 #define VGPU_QUEUE_H
 
+#include "isa.h"
 #include "process.h"
 
 #define DOORBELL_NOT_RUNG UINT64_MAX
@@ -22,6 +23,17 @@ struct miss {
 	bool read_only;
 };
 
+#define UNIT_WINDOWS 8
+
+/* What one of the threads that run a queue's kernels has to itself. */
+struct unit {
+	struct queue *queue;
+	struct miss miss;
+	pthread_mutex_t lock; /* held while a window is open; taken after the process's */
+	struct isa_window windows[UNIT_WINDOWS]; /* onto the buffers that it used last */
+	unsigned windows_found;
+};
+
 struct queue {
 	struct vgpu_process *process;
 	struct device *device;
@@ -34,11 +46,18 @@ struct queue {
 	struct ring ring;
 	bool active;
 	atomic_bool destroyed; /* its thread then frees it */
+	struct unit units[ISA_MAX_THREADS];
 
 	/* Only the queue's thread uses these. */
 	struct miss miss;
 	uint64_t idle_since;
 };
+
+void queue_init_units(struct queue *queue);
+
+/* Both need the lock. Once they return, no kernel touches what was unmapped before the call. */
+void queue_forget_windows(struct queue *queue);
+void process_forget_windows(struct vgpu_process *process);
 
 /*
  * The rest is for the queue's thread, which does not hold the lock. Whatever returns false ends the
@@ -48,6 +67,7 @@ bool queue_read(struct queue *queue, uint64_t address, void *data, size_t size);
 bool queue_write(struct queue *queue, uint64_t address, const void *data, size_t size);
 bool queue_atomic_add(struct queue *queue, uint64_t address, uint64_t addend);
 void queue_interrupt(struct queue *queue, uint32_t event_id);
+struct isa_memory unit_memory(struct unit *unit);
 
 /* Returns the doorbell's value, and the ring as it is now. Waits while the queue is inactive. */
 bool queue_poll(struct queue *queue, uint64_t *doorbell, struct ring *ring);

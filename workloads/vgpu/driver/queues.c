@@ -120,6 +120,7 @@ int kfd_create_queue(struct vgpu_call *call)
 	queue->type = args->queue_type;
 	queue->read_pointer = args->read_pointer_address;
 	queue->write_pointer = args->write_pointer_address;
+	queue_init_units(queue);
 
 	/* This takes libc's locks, whose holder may be in a signal handler and want ours. */
 	pthread_mutex_unlock(&process->lock);
@@ -153,6 +154,7 @@ int kfd_destroy_queue(struct vgpu_call *call)
 	id_remove(&call->process->queues, queue->id);
 	id_remove(slots_of(queue), queue->slot);
 	queue->destroyed = true;
+	queue_forget_windows(queue);
 	return 0;
 }
 

@@ -6,6 +6,8 @@
 #ifndef VGPU_TRANSPORT_H
 #define VGPU_TRANSPORT_H
 
+#include <stdatomic.h>
+
 #include "vgpu.h"
 
 /* Zeroed memory for the core's own objects. */
@@ -16,6 +18,7 @@ void transport_free(struct transport *transport, void *object);
 struct store *transport_create_store(struct transport *transport, enum vgpu_file_kind file,
 				     uint64_t size);
 void transport_destroy_store(struct transport *transport, struct store *store);
+void *transport_store_bytes(struct store *store);
 
 /* The offset to give the process for @store, where the real driver would give @offset. */
 uint64_t transport_mmap_offset(struct transport *transport, struct store *store, uint64_t offset);
@@ -26,9 +29,24 @@ bool transport_read(struct transport *transport, struct store *store, uint64_t a
 		    size_t size);
 bool transport_write(struct transport *transport, struct store *store, uint64_t address,
 		     const void *data, size_t size);
-bool transport_atomic_add(struct transport *transport, struct store *store, uint64_t address,
-			  uint64_t addend);
 bool transport_is_mapped(struct transport *transport, uint64_t address, uint64_t size);
+
+/* A compare-and-swap of 4 or 8 aligned bytes of the process. Leaves what it found in @expected. */
+bool transport_exchange(struct transport *transport, uint64_t address, uint64_t *expected,
+			uint64_t desired, size_t size);
+
+/* The same, for memory that is known to be there. */
+static inline void exchange_in_place(void *place, uint64_t *expected, uint64_t desired, size_t size)
+{
+	uint32_t word = *expected;
+
+	if (size == sizeof(*expected)) {
+		atomic_compare_exchange_strong((_Atomic uint64_t *)place, expected, desired);
+	} else {
+		atomic_compare_exchange_strong((_Atomic uint32_t *)place, &word, desired);
+		*expected = word;
+	}
+}
 
 /* The file behind the caller's @fd, if it is ours. @identity tells one open from another. */
 const struct vgpu_file *transport_file(struct vgpu_call *call, int fd, uint64_t *identity);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -137,6 +136,11 @@ void transport_destroy_store(struct transport *transport, struct store *store)
 	transport_free(transport, store);
 }
 
+void *transport_store_bytes(struct store *store)
+{
+	return store->bytes;
+}
+
 /* The driver's own offsets are too large for a regular file, and the same in every process. */
 uint64_t transport_mmap_offset(struct transport *transport, struct store *store, uint64_t offset)
 {
@@ -166,19 +170,13 @@ bool transport_write(struct transport *transport, struct store *store, uint64_t 
 	return copy(store, address, (void *)data, size, true);
 }
 
-/* No system call adds to another process's memory: there, this is atomic only among queues. */
-bool transport_atomic_add(struct transport *transport, struct store *store, uint64_t address,
-			  uint64_t addend)
+/* No system call does this to another process's memory, so it is atomic only within the GPU. */
+bool transport_exchange(struct transport *transport, uint64_t address, uint64_t *expected,
+			uint64_t desired, size_t size)
 {
-	uint64_t value;
+	uint64_t wanted = *expected;
 
 	(void)transport;
-	if (store) {
-		atomic_fetch_add((_Atomic uint64_t *)(store->bytes + address), addend);
-		return true;
-	}
-	if (!client_copy(address, &value, sizeof(value), false))
-		return false;
-	value += addend;
-	return client_copy(address, &value, sizeof(value), true);
+	return client_copy(address, expected, size, false) &&
+	       (*expected != wanted || client_copy(address, &desired, size, true));
 }

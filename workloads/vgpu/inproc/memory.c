@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The device's memory, and its way into the program's. */
 #include <linux/futex.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -48,6 +47,11 @@ void transport_destroy_store(struct transport *transport, struct store *store)
 {
 	sys(munmap, (long)store->bytes, store->size);
 	transport_free(transport, store);
+}
+
+void *transport_store_bytes(struct store *store)
+{
+	return store->bytes;
 }
 
 /* mmap() is a hook here, so it can take any offset. */
@@ -149,15 +153,13 @@ bool transport_write(struct transport *transport, struct store *store, uint64_t 
 	return true;
 }
 
-bool transport_atomic_add(struct transport *transport, struct store *store, uint64_t address,
-			  uint64_t addend)
+bool transport_exchange(struct transport *transport, uint64_t address, uint64_t *expected,
+			uint64_t desired, size_t size)
 {
 	(void)transport;
-	if (store)
-		address += (uintptr_t)store->bytes;
-	else if (!probe(address, true))
+	if (!probe(address, true))
 		return false;
-	atomic_fetch_add((_Atomic uint64_t *)address, addend);
+	exchange_in_place((void *)address, expected, desired, size);
 	return true;
 }
 

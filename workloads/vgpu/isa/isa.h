@@ -11,11 +11,31 @@
 #define ISA_LDS_APERTURE (UINT64_C(1) << 48)
 #define ISA_SCRATCH_APERTURE (UINT64_C(2) << 48)
 
-/* The GPU's address space. An access that is refused, in whole or in part, returns false. */
+#define ISA_MAX_THREADS 16
+
+/* A stretch of the GPU's address space that is plain memory on the host. */
+struct isa_window {
+	uint64_t address;
+	uint64_t size;
+	uint8_t *bytes;
+	bool writable;
+};
+
+/* One thread's way into the GPU's address space. */
 struct isa_memory {
+	/* An access that is refused, in whole or in part, returns false. */
 	bool (*read)(void *context, uint64_t address, void *data, size_t size);
 	bool (*write)(void *context, uint64_t address, const void *data, size_t size);
-	/* Polled now and then, so that a kernel that never ends can be stopped. May be NULL. */
+	/* An atomic compare-and-swap of 4 or 8 aligned bytes. Leaves what it found in @expected. */
+	bool (*exchange)(void *context, uint64_t address, uint64_t *expected, uint64_t desired,
+			 size_t size);
+	/*
+	 * The fast way: returns the window around @address, or NULL if it has none. The window is
+	 * closed within the instruction, and before any other call.
+	 */
+	const struct isa_window *(*open_window)(void *context, uint64_t address);
+	void (*close_window)(void *context);
+	/* Polled now and then, so that a kernel that never ends can be stopped. */
 	bool (*cancelled)(void *context);
 	void *context;
 };
@@ -43,10 +63,14 @@ enum isa_outcome {
 struct isa_fault {
 	uint64_t address; /* that was refused; for ISA_UNSUPPORTED, the program counter */
 	char reason[128];
+	unsigned thread;
 };
 
-/* Runs every workgroup of a dispatch. Fills @fault when it ends in a fault. */
-enum isa_outcome isa_run(const struct isa_dispatch *dispatch, const struct isa_memory *memory,
-			 struct isa_fault *fault);
+/*
+ * Runs every workgroup of a dispatch, on up to @threads threads, with one of @memories for each.
+ * The first is the caller's. Fills @fault when it ends in a fault.
+ */
+enum isa_outcome isa_run(const struct isa_dispatch *dispatch, const struct isa_memory *memories,
+			 unsigned threads, struct isa_fault *fault);
 
 #endif

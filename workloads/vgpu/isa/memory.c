@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Scalar, flat, global and buffer accesses. Each callback may cost a system call. */
+/* Scalar, flat, global and buffer accesses. Outside a window, each may cost a system call. */
 #include <string.h>
 
 #include "access.h"
 #include "integer.h"
+#include "masks.h"
 
 /* Where each lane goes, and how many bytes it moves. */
 struct request {
@@ -29,13 +30,18 @@ static bool transfer(const struct wave *wave, bool write, uint64_t address, void
 		     : memory->read(memory->context, address, data, size);
 }
 
+static void refuse_access(struct wave *wave, bool write, uint64_t address)
+{
+	wave_fault(wave, write ? ISA_WRITE_FAULT : ISA_READ_FAULT,
+		   write ? "write refused" : "read refused", address);
+}
+
 static bool transfer_or_fault(struct wave *wave, bool write, uint64_t address, void *data,
 			      size_t size)
 {
 	if (transfer(wave, write, address, data, size))
 		return true;
-	wave_fault(wave, write ? ISA_WRITE_FAULT : ISA_READ_FAULT,
-		   write ? "write refused" : "read refused", address);
+	refuse_access(wave, write, address);
 	return false;
 }
 
@@ -74,9 +80,67 @@ static bool transfer_span(struct wave *wave, bool write, const struct request *r
 	return true;
 }
 
+/* Gives each lane its offset in @window; 0 if it is not in the request. Returns whether all fit. */
+VECTORISED static bool fit_window(const struct isa_window *window, const struct request *request,
+				  uint32_t *restrict offsets)
+{
+	uint64_t last = MIN(window->size - request->size, UINT32_MAX), strays = 0;
+	uint32_t enabled[LANES];
+
+	expand_mask(enabled, request->lanes);
+	for (unsigned lane = 0; lane < LANES; lane++) {
+		uint64_t offset =
+			(request->addresses[lane] - window->address) & -(uint64_t)enabled[lane];
+
+		offsets[lane] = offset;
+		strays |= offset | (last - offset);
+	}
+	return window->size >= request->size && !bit(strays, 63);
+}
+
+/* Returns the bytes of a window that holds the whole request, which is then open, or NULL. */
+static uint8_t *open_window(const struct isa_memory *memory, const struct request *request,
+			    bool write, uint32_t *offsets)
+{
+	if (!request->lanes)
+		return NULL;
+
+	uint64_t first = request->addresses[__builtin_ctzll(request->lanes)];
+	const struct isa_window *window = memory->open_window(memory->context, first);
+
+	if (!window)
+		return NULL;
+	if ((window->writable || !write) && fit_window(window, request, offsets))
+		return window->bytes;
+	memory->close_window(memory->context);
+	return NULL;
+}
+
+static bool load_directly(const struct isa_memory *memory, const struct request *request,
+			  uint32_t *rows)
+{
+	uint32_t offsets[LANES];
+	const uint8_t *bytes = open_window(memory, request, false, offsets);
+
+	if (!bytes)
+		return false;
+	isa_gather(rows, bytes, offsets, request->size);
+	memory->close_window(memory->context);
+	for (uint64_t lanes = ~request->lanes; lanes;) {
+		unsigned lane = take_lane(&lanes);
+
+		for (unsigned row = 0; row < howmany(request->size, 4); row++)
+			rows[row * LANES + lane] = 0;
+	}
+	return true;
+}
+
 /* Lanes outside the request load zero. */
 static void load(struct wave *wave, const struct request *request, uint32_t *rows)
 {
+	if (load_directly(wave->group->memory, request, rows))
+		return;
+
 	uint8_t bytes[(1 + LANES) * MAX_ACCESS];
 	uint32_t offsets[LANES] = { 0 }, used = MAX_ACCESS;
 
@@ -94,9 +158,16 @@ static void load(struct wave *wave, const struct request *request, uint32_t *row
 
 static void store(struct wave *wave, const struct request *request, const uint32_t *rows)
 {
+	const struct isa_memory *memory = wave->group->memory;
 	uint8_t bytes[LANES * MAX_ACCESS];
 	uint32_t offsets[LANES];
+	uint8_t *window = open_window(memory, request, true, offsets);
 
+	if (window) {
+		isa_scatter(window, offsets, rows, request->size, request->lanes);
+		memory->close_window(memory->context);
+		return;
+	}
 	for (uint64_t lanes = request->lanes; lanes;) {
 		struct span span = next_span(request, lanes, 0, offsets);
 
@@ -107,20 +178,36 @@ static void store(struct wave *wave, const struct request *request, const uint32
 	}
 }
 
-/* Atomic among the waves, which take turns, but not against the host. */
+static void update_lane(struct wave *wave, const struct instruction *instruction, uint64_t address,
+			unsigned lane, uint32_t *rows)
+{
+	const struct isa_memory *memory = wave->group->memory;
+	unsigned size = instruction->opcode->size;
+	uint64_t found = 0, old;
+
+	if (address % size) {
+		wave_unsupported(wave, "misaligned atomic");
+		return;
+	}
+	if (!transfer_or_fault(wave, false, address, &found, size))
+		return;
+	do {
+		uint64_t new = old = found;
+
+		isa_combine(wave, instruction, lane, (uint8_t *)&new, rows);
+		if (!memory->exchange(memory->context, address, &found, new, size))
+			refuse_access(wave, true, address);
+	} while (found != old && wave->state == RUNNING);
+}
+
 static void update(struct wave *wave, const struct instruction *instruction,
 		   const struct request *request, uint32_t *rows)
 {
 	memset(rows, 0, sizeof(*rows) * 2 * LANES);
-	for (uint64_t lanes = request->lanes; lanes;) {
+	for (uint64_t lanes = request->lanes; lanes && wave->state == RUNNING;) {
 		unsigned lane = take_lane(&lanes);
-		uint8_t bytes[sizeof(uint64_t)];
 
-		if (!transfer_or_fault(wave, false, request->addresses[lane], bytes, request->size))
-			return;
-		isa_combine(wave, instruction, lane, bytes, rows);
-		if (!transfer_or_fault(wave, true, request->addresses[lane], bytes, request->size))
-			return;
+		update_lane(wave, instruction, request->addresses[lane], lane, rows);
 	}
 }
 
@@ -205,24 +292,30 @@ void isa_execute_flat(struct wave *wave, const struct instruction *instruction)
 	isa_finish_load(wave, instruction, rows);
 }
 
-/* Asks for @size bytes, @skip bytes into each lane's data, for the lanes that are in range. */
-static void address_buffer(const struct wave *wave, const struct instruction *instruction,
-			   unsigned skip, unsigned size, struct request *request)
+/*
+ * Asks for @size bytes, @skip bytes into each lane's data, for the lanes that are in range. The
+ * scalar offset counts towards the range, and only the sum of the other two wraps around.
+ */
+VECTORISED static void address_buffer(const struct wave *wave,
+				      const struct instruction *instruction, unsigned skip,
+				      unsigned size, struct request *restrict request)
 {
 	const uint32_t *resource = &wave->sgpr[instruction->base.index];
-	uint64_t base = join(bits(resource[1], 15, 0), resource[0]);
-	uint64_t start = (uint64_t)(uint32_t)read_scalar(wave, &instruction->scalar_offset) +
-			 instruction->offset[0] + skip;
+	const uint32_t *vector = vgpr_rows(wave, &instruction->source[ADDRESS]);
+	uint32_t used = instruction->source[ADDRESS].kind == VGPR ? UINT32_MAX : 0;
+	uint64_t start = (uint64_t)(uint32_t)read_scalar(wave, &instruction->scalar_offset) + skip;
+	uint64_t base = join(bits(resource[1], 15, 0), resource[0]) + start;
+	uint32_t limit = start + size <= resource[2] ? resource[2] - start - size + 1 : 0;
+	uint32_t in_range[LANES];
 
-	request->size = size;
-	request->lanes = active_lanes(wave);
 	for (unsigned lane = 0; lane < LANES; lane++) {
-		uint64_t offset = start + read_lane(wave, &instruction->source[ADDRESS], lane);
+		uint32_t offset = (vector[lane] & used) + instruction->offset[0];
 
 		request->addresses[lane] = base + offset;
-		if (offset + size > resource[2])
-			request->lanes &= ~lane_bit(lane);
+		in_range[lane] = offset < limit;
 	}
+	request->size = size;
+	request->lanes = active_lanes(wave) & pack_mask(in_range);
 }
 
 static bool is_raw_buffer(struct wave *wave, const uint32_t *resource)

@@ -1,197 +1,190 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs a dispatch: its workgroups one after another, and the waves of each in turns. */
+/* Runs a dispatch: deals its workgroups out to threads, in order. */
 #include <fenv.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "code.h"
-#include "launch.h"
+#include "workgroup.h"
 
-/* Instructions in a wave's turn, so that one that spins on another lets it run. */
-#define TURN 4096
+/* Instructions between two looks at whether to go on. */
+#define POLL_INTERVAL 4096
 
-/* All that changes while workgroups run. Several executors could share a launch. */
-struct executor {
-	struct workgroup group;
-	struct code code;
-	struct isa_fault *fault;
-	unsigned unpolled; /* instructions since cancellation was last polled */
-	_Alignas(ROW_ALIGNMENT) uint32_t storage[]; /* the VGPRs of each wave, then the LDS */
+/* A dispatch that is over within this many instructions is not worth another thread. */
+#define SHORT_DISPATCH (8 * POLL_INTERVAL)
+
+struct worker {
+	struct run *run;
+	struct executor *executor;
+	uint64_t next_poll;
+	pthread_t thread;
 };
 
-static void describe_fault(const struct executor *executor, uint64_t pc,
-			   const struct instruction *instruction)
+struct run {
+	struct launch launch;
+	const struct isa_memory *memories;
+	unsigned threads;
+	bool spread;      /* the other threads have been started, as far as they could be */
+	unsigned started; /* the caller's too */
+	struct worker workers[ISA_MAX_THREADS];
+
+	pthread_mutex_t lock; /* guards the rest */
+	uint32_t next[3];
+	enum isa_outcome outcome;
+	struct isa_fault *fault;
+};
+
+static uint32_t workgroups(const struct run *run, unsigned axis)
 {
-	const struct workgroup *group = &executor->group;
-	struct isa_fault *fault = executor->fault;
-	char words[64] = "";
+	const struct isa_dispatch *dispatch = run->launch.dispatch;
 
-	if (instruction) {
-		int length = snprintf(words, sizeof(words),
-				      instruction->size == 8 ? ": %08x %08x" : ": %08x",
-				      instruction->words[0], instruction->words[1]);
-
-		if (instruction->opcode)
-			snprintf(words + length, sizeof(words) - length, " (%s)",
-				 instruction->opcode->name);
-	}
-	fault->address = group->outcome == ISA_UNSUPPORTED ? pc : group->refused_address;
-	snprintf(fault->reason, sizeof(fault->reason), "%s at pc %#" PRIx64 "%s", group->reason, pc,
-		 words);
+	return howmany((uint64_t)dispatch->grid_size[axis], dispatch->workgroup_size[axis]);
 }
 
-static void run_turn(struct executor *executor, struct wave *wave)
+static bool has_workgroups(const struct run *run)
 {
-	for (unsigned i = 0; i < TURN && wave->state == RUNNING; i++, executor->unpolled++) {
-		uint64_t pc = wave->pc;
-		const struct instruction *instruction = code_fetch(&executor->code, pc);
+	return run->outcome == ISA_COMPLETED && run->next[0] < workgroups(run, 0) &&
+	       run->next[1] < workgroups(run, 1) && run->next[2] < workgroups(run, 2);
+}
 
-		if (!instruction) {
-			wave_fault(wave, ISA_READ_FAULT, "instruction fetch refused",
-				   executor->code.refused_address);
-		} else if (instruction->refusal) {
-			wave_unsupported(wave, instruction->refusal);
-		} else {
-			wave->pc += instruction->size;
-			instruction->opcode->execute(wave, instruction);
+static bool take_workgroup(struct run *run, uint32_t id[3])
+{
+	pthread_mutex_lock(&run->lock);
+
+	bool taken = has_workgroups(run);
+
+	for (unsigned axis = 0; axis < 3; axis++)
+		id[axis] = run->next[axis];
+	for (unsigned axis = 0; taken && ++run->next[axis] == workgroups(run, axis) && axis < 2;)
+		run->next[axis++] = 0;
+	pthread_mutex_unlock(&run->lock);
+	return taken;
+}
+
+/* The first to fail decides the outcome, and stops the others. Returns whether none has. */
+static bool report(const struct worker *worker, enum isa_outcome outcome)
+{
+	struct run *run = worker->run;
+
+	pthread_mutex_lock(&run->lock);
+	if (run->outcome == ISA_COMPLETED && outcome != ISA_COMPLETED) {
+		run->outcome = outcome;
+		*run->fault = worker->executor->fault;
+		run->fault->thread = worker - run->workers;
+	}
+	outcome = run->outcome;
+	pthread_mutex_unlock(&run->lock);
+	return outcome == ISA_COMPLETED;
+}
+
+static void *work(void *argument);
+
+static struct worker *add_worker(struct run *run)
+{
+	struct worker *worker = &run->workers[run->started];
+
+	worker->run = run;
+	worker->executor = isa_executor_new(&run->launch, &run->memories[run->started]);
+	worker->next_poll = POLL_INTERVAL;
+	return worker->executor ? worker : NULL;
+}
+
+/* If the host has no more threads to give, the dispatch only takes longer. */
+static void spread(struct run *run)
+{
+	run->spread = true;
+	if (!has_workgroups(run))
+		return;
+	for (; run->started < run->threads; run->started++) {
+		struct worker *worker = add_worker(run);
+
+		if (!worker)
+			return;
+		if (pthread_create(&worker->thread, NULL, work, worker)) {
+			isa_executor_free(worker->executor);
+			return;
 		}
-		if (wave->state == FAULTED)
-			describe_fault(executor, pc, instruction);
 	}
 }
 
-static bool cancelled(struct executor *executor)
+static bool may_go_on(struct worker *worker)
 {
+	const struct executor *executor = worker->executor;
 	const struct isa_memory *memory = executor->group.memory;
 
-	if (executor->unpolled < TURN)
-		return false;
-	executor->unpolled = 0;
-	return memory->cancelled && memory->cancelled(memory->context);
+	if (executor->instructions < worker->next_poll)
+		return true;
+	worker->next_poll = executor->instructions + POLL_INTERVAL;
+	if (!worker->run->spread && executor->instructions >= SHORT_DISPATCH)
+		spread(worker->run);
+	return report(worker, memory->cancelled(memory->context) ? ISA_CANCELLED : ISA_COMPLETED);
 }
 
-/* Opens the barrier once every wave has reached it or ended. Returns whether any wave is left. */
-static bool settle_barrier(struct workgroup *group)
+static void *work(void *argument)
 {
-	bool left = false;
+	struct worker *worker = argument;
+	struct workgroup *group = &worker->executor->group;
+	uint32_t id[3];
 
-	for (unsigned i = 0; i < group->wave_count; i++)
-		if (group->waves[i].state == RUNNING)
-			return true;
-	for (unsigned i = 0; i < group->wave_count; i++) {
-		if (group->waves[i].state == AT_BARRIER) {
-			group->waves[i].state = RUNNING;
-			left = true;
-		}
+	while (may_go_on(worker) && take_workgroup(worker->run, id)) {
+		isa_launch_workgroup(&worker->run->launch, id, group);
+		while (isa_executor_step(worker->executor))
+			if (!may_go_on(worker))
+				return NULL;
+		if (group->outcome != ISA_COMPLETED && !report(worker, group->outcome))
+			break;
 	}
-	return left;
+	return NULL;
 }
 
-static enum isa_outcome run_workgroup(struct executor *executor)
+static void run_grid(struct run *run)
 {
-	struct workgroup *group = &executor->group;
+	fenv_t environment;
 
-	do {
-		for (unsigned i = 0; i < group->wave_count; i++) {
-			run_turn(executor, &group->waves[i]);
-			if (group->waves[i].state == FAULTED)
-				return group->outcome;
-			if (cancelled(executor))
-				return ISA_CANCELLED;
-		}
-	} while (settle_barrier(group));
-	return ISA_COMPLETED;
-}
-
-static enum isa_outcome run_grid(struct executor *executor, const struct launch *launch)
-{
-	const struct isa_dispatch *dispatch = launch->dispatch;
-	uint32_t count[3], id[3] = { 0 };
-	unsigned axis;
-
-	for (axis = 0; axis < 3; axis++) {
-		count[axis] = howmany((uint64_t)dispatch->grid_size[axis],
-				      dispatch->workgroup_size[axis]);
-		if (!count[axis])
-			return ISA_COMPLETED;
+	/* A thread inherits its creator's rounding, flushing and traps, which may be any. */
+	fegetenv(&environment);
+	fesetenv(FE_DFL_ENV);
+	run->started = 1;
+	work(&run->workers[0]);
+	fesetenv(&environment);
+	for (unsigned i = 0; i < run->started; i++) {
+		if (i)
+			pthread_join(run->workers[i].thread, NULL);
+		isa_executor_free(run->workers[i].executor);
 	}
-	do {
-		isa_launch_workgroup(launch, id, &executor->group);
-
-		enum isa_outcome outcome = run_workgroup(executor);
-
-		if (outcome != ISA_COMPLETED)
-			return outcome;
-		for (axis = 0; axis < 3 && ++id[axis] == count[axis]; axis++)
-			id[axis] = 0;
-	} while (axis < 3);
-	return ISA_COMPLETED;
-}
-
-static struct executor *executor_new(const struct launch *launch, const struct isa_memory *memory,
-				     struct isa_fault *fault)
-{
-	size_t wave_words = (size_t)launch->vgprs * LANES, words = launch->waves * wave_words;
-	size_t size =
-		sizeof(struct executor) + words * sizeof(uint32_t) + launch->lds_size + MAX_ACCESS;
-	struct executor *executor = aligned_alloc(ROW_ALIGNMENT, roundup(size, ROW_ALIGNMENT));
-
-	if (!executor)
-		return NULL;
-	memset(executor, 0, size);
-	executor->fault = fault;
-	executor->code.memory = memory;
-	executor->code.vgprs = launch->vgprs;
-	executor->group.memory = memory;
-	executor->group.lds = (uint8_t *)(executor->storage + words);
-	executor->group.lds_size = launch->lds_size;
-	executor->group.lds_declared = launch->descriptor.group_segment_size;
-	for (unsigned i = 0; i < launch->waves; i++)
-		executor->group.waves[i].vgprs = executor->storage + i * wave_words;
-	return executor;
 }
 
 static enum isa_outcome refuse_launch(const struct isa_dispatch *dispatch, enum isa_outcome outcome,
 				      const char *reason, struct isa_fault *fault)
 {
-	fault->address = dispatch->kernel_object;
+	*fault = (struct isa_fault){ .address = dispatch->kernel_object };
 	snprintf(fault->reason, sizeof(fault->reason), "%s (kernel descriptor at %#" PRIx64 ")",
 		 reason, dispatch->kernel_object);
 	return outcome;
 }
 
-enum isa_outcome isa_run(const struct isa_dispatch *dispatch, const struct isa_memory *memory,
-			 struct isa_fault *fault)
+enum isa_outcome isa_run(const struct isa_dispatch *dispatch, const struct isa_memory *memories,
+			 unsigned threads, struct isa_fault *fault)
 {
-	struct launch launch = { .dispatch = dispatch };
+	struct run run = {
+		.launch.dispatch = dispatch,
+		.memories = memories,
+		.threads = MIN(threads, ISA_MAX_THREADS),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.fault = fault,
+	};
 
-	if (!memory->read(memory->context, dispatch->kernel_object, &launch.descriptor,
-			  sizeof(launch.descriptor)))
+	if (!memories->read(memories->context, dispatch->kernel_object, &run.launch.descriptor,
+			    sizeof(run.launch.descriptor)))
 		return refuse_launch(dispatch, ISA_READ_FAULT, "read refused", fault);
 
-	const char *refusal = isa_launch_prepare(&launch);
+	const char *refusal = isa_launch_prepare(&run.launch);
 
 	if (refusal)
 		return refuse_launch(dispatch, ISA_UNSUPPORTED, refusal, fault);
-
-	struct executor *executor = executor_new(&launch, memory, fault);
-
-	if (!executor)
+	if (!add_worker(&run))
 		return refuse_launch(dispatch, ISA_UNSUPPORTED, "the host is out of memory", fault);
-
-	/* A thread inherits its creator's rounding, flushing and traps, which may be any. */
-	fenv_t environment;
-
-	fegetenv(&environment);
-	fesetenv(FE_DFL_ENV);
-
-	enum isa_outcome outcome = run_grid(executor, &launch);
-
-	fesetenv(&environment);
-	isa_code_release(&executor->code);
-	free(executor);
-	return outcome;
+	run_grid(&run);
+	return run.outcome;
 }

@@ -99,12 +99,7 @@ static const struct {
 			out->mask[lane] = exact >> type_bits(D) & 1;               \
 	})
 
-/* Baseline x86-64 has no fused multiply-add. The loader picks a clone before TSan is ready. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define FUSED(...) __attribute__((target_clones("arch=x86-64-v3", "default"))) VECTOR(__VA_ARGS__)
-#else
-#define FUSED VECTOR
-#endif
+#define FUSED(...) VECTORISED VECTOR(__VA_ARGS__)
 
 #include "vector_float.def"
 #include "vector_integer.def"

@@ -12,6 +12,16 @@
 #define MAX_WAVES 16
 #define MAX_ACCESS 16 /* bytes that one lane moves at once */
 
+/*
+ * Builds a static function twice: for any x86-64, and for those with AVX2 and a fused multiply-add.
+ * The loader picks one, and does so before ThreadSanitizer is ready.
+ */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+
 /* In the last word of a buffer resource. It is how scratch memory is addressed. */
 #define BUFFER_ADDS_LANE (1U << 23)
 

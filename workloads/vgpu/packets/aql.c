@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The command processor: AQL packets, one at a time and in order. */
 #include <inttypes.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -61,28 +62,26 @@ static bool add_to_signal(struct queue *queue, uint64_t signal, int64_t addend)
 	return true;
 }
 
-static bool read_for_kernel(void *queue, uint64_t address, void *data, size_t size)
+/* On as many threads as there are cores that this one may use. */
+static enum isa_outcome run_kernel(struct queue *queue, const struct isa_dispatch *dispatch,
+				   struct isa_fault *fault)
 {
-	return queue_read(queue, address, data, size);
-}
+	struct isa_memory memories[ISA_MAX_THREADS];
+	cpu_set_t cores;
 
-static bool write_for_kernel(void *queue, uint64_t address, const void *data, size_t size)
-{
-	return queue_write(queue, address, data, size);
-}
+	for (size_t i = 0; i < ISA_MAX_THREADS; i++)
+		memories[i] = unit_memory(&queue->units[i]);
 
-static bool kernel_is_cancelled(void *queue)
-{
-	return queue_is_stopped(queue);
+	/* It fails only where there are more cores than a set can hold. */
+	int threads =
+		sched_getaffinity(0, sizeof(cores), &cores) ? ISA_MAX_THREADS : CPU_COUNT(&cores);
+
+	return isa_run(dispatch, memories, threads, fault);
 }
 
 static bool dispatch_kernel(struct processor *cp)
 {
 	const struct aql_packet *packet = &cp->packet;
-	const struct isa_memory memory = { .read = read_for_kernel,
-					   .write = write_for_kernel,
-					   .cancelled = kernel_is_cancelled,
-					   .context = cp->queue };
 	struct isa_dispatch dispatch = {
 		.kernel_object = packet->dispatch.kernel_object,
 		.kernarg_address = packet->dispatch.kernarg_address,
@@ -103,7 +102,7 @@ static bool dispatch_kernel(struct processor *cp)
 			i < dimensions ? packet->dispatch.workgroup_size[i] : 1;
 	}
 
-	enum isa_outcome outcome = isa_run(&dispatch, &memory, &fault);
+	enum isa_outcome outcome = run_kernel(cp->queue, &dispatch, &fault);
 
 	if (outcome == ISA_COMPLETED)
 		return true;
@@ -111,6 +110,7 @@ static bool dispatch_kernel(struct processor *cp)
 		return refuse(cp, AQL_ILLEGAL_INSTRUCTION, "kernel stopped at 0x%" PRIx64 ": %s",
 			      fault.address, fault.reason);
 	cp->actor = "a kernel";
+	cp->queue->miss = cp->queue->units[fault.thread].miss;
 	return false;
 }
 
