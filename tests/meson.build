@@ -25,6 +25,7 @@ subdir('e2e')
 subdir('preload')
 subdir('vm')
 subdir('recording')
+subdir('ebpf')
 subdir('bench')
 
 fs = import('fs')

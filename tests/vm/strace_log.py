@@ -9,6 +9,8 @@ from harness import Line
 STRACE = ["strace", "-ff", "-o", "strace", "-X", "raw", "-P", "/dev/kfd", "--seccomp-bpf",
           "-e", "trace=openat,ioctl,mmap,dup,close", "-e", "signal=all", "-qq"]
 CALL = re.compile(r"(\w+)\((.*)\) += (\S+)(?: (E\w+))?")
+# A signal, an exit, and a thread that ended as strace looked at it.
+NOT_CALLS = ("---", "+++", "???")
 
 # The system call, its fd, its request, its result and its errno.
 Call = tuple[str, int | None, int | None, int, str | None]
@@ -28,7 +30,7 @@ def parse_call(line: str) -> Call:
 def read(directory: pathlib.Path) -> dict[int, list[Call]]:
     """Every entry to the kernel, by thread."""
     threads = {int(path.suffix[1:]): [parse_call(line) for line in path.read_text().splitlines()
-                                      if not line.startswith(("---", "+++"))]
+                                      if not line.startswith(NOT_CALLS)]
                for path in directory.glob("strace.*")}
     return {tid: calls for tid, calls in threads.items() if calls}
 

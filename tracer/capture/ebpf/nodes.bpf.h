@@ -68,8 +68,7 @@ __noinline int node_of_fd(uint32_t fd)
 	return 0;
 }
 
-/* A container can have a device that the collector does not see, and a module can be loaded late.
- */
+/* A container can have a device that the collector lacks, and a module can be loaded late. */
 __noinline int learn_node(uint32_t fd, uint32_t node)
 {
 	struct watched_node file = { .device = NODE_DEVICE(node), .minor = NODE_MINOR(node) };

@@ -8,8 +8,7 @@
 
 #include "capture/ebpf/shared.h"
 
-/* /dev/kfd and any stand-ins for render nodes, as we see them and as @pid does. Returns how many.
- */
+/* /dev/kfd and any stand-ins for render nodes, as we and @pid see them. Returns how many. */
 unsigned int nodes_find(struct watched_node nodes[NODES_MAX], pid_t pid);
 void nodes_find_other_drivers(bool has_other_driver[RENDER_MINORS]);
 
