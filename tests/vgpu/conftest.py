@@ -16,10 +16,10 @@ def transport(request):
 @pytest.fixture
 def virtual(build, preloadable, transport):
     """Runs a command on the virtual GPU. Keywords in capitals go into its environment."""
-    def run(*command, launcher=build / "kfdtrace-virtual", **options):
+    def run(*command, launcher=build / "kfdtrace-virtual", gpus=1, **options):
         variables = {name: str(options.pop(name)) for name in list(options) if name.isupper()}
-        return subprocess.run([launcher, "--transport", transport, "--", *command], text=True,
-                              env=os.environ | variables, capture_output=True, timeout=120,
-                              **options)
+        machine = [launcher, "--transport", transport, f"--gpus={gpus}"]
+        return subprocess.run([*machine, "--", *command], env=os.environ | variables, text=True,
+                              capture_output=True, timeout=120, **options)
 
     return run

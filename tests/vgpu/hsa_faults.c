@@ -51,6 +51,28 @@ static hsa_signal_t revoked(void)
 	return launch_fill(announce(on_gpu), 1, 1);
 }
 
+static hsa_signal_t svm_read_only(void)
+{
+	hsa_amd_svm_attribute_pair_t attributes[] = {
+		{ HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE, device.gpu.handle },
+		{ HSA_AMD_SVM_ATTRIB_READ_ONLY, true },
+	};
+	void *page = own_page();
+
+	MUST(hsa_amd_svm_attributes_set, page, SIZE, attributes, COUNT(attributes));
+	return launch_fill(announce(page), 1, 1);
+}
+
+static hsa_signal_t svm_without_access(void)
+{
+	hsa_amd_svm_attribute_pair_t location = { HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION,
+						  device.gpu.handle };
+	void *page = own_page();
+
+	MUST(hsa_amd_svm_attributes_set, page, SIZE, &location, 1);
+	return launch_fill(announce(page), 1, 1);
+}
+
 static hsa_signal_t stray_copy(void)
 {
 	hsa_signal_t done = new_signal(1);
@@ -94,11 +116,17 @@ static const struct {
 	const char *name;
 	hsa_signal_t (*start)(void);
 } faults[] = {
-	FAULT(low_address),    FAULT(unregistered),
-	FAULT(freed),          FAULT(revoked),
-	FAULT(stray_copy),     FAULT(illegal_instruction),
-	FAULT(unknown_packet), FAULT(unknown_vendor_packet),
+	FAULT(low_address),
+	FAULT(unregistered),
+	FAULT(freed),
+	FAULT(revoked),
+	FAULT(stray_copy),
+	FAULT(illegal_instruction),
+	FAULT(unknown_packet),
+	FAULT(unknown_vendor_packet),
 	FAULT(no_dimensions),
+	FAULT(svm_read_only),
+	FAULT(svm_without_access),
 };
 
 int main(int argc, char **argv)

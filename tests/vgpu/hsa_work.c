@@ -46,6 +46,20 @@ TEST(fill_kernel_writes_its_elements_and_no_more)
 		assert_int_equal(out[i], i < 1000 ? 0xabcd1234 : 0);
 }
 
+TEST(a_kernel_reaches_ordinary_memory_through_svm)
+{
+	hsa_amd_svm_attribute_pair_t access = { HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE,
+						device.gpu.handle };
+	static _Alignas(4096) uint32_t out[2][1024];
+
+	memset(out, 0, sizeof(out));
+	for (size_t page = 0; page < COUNT(out); page++)
+		MUST(hsa_amd_svm_attributes_set, out[page], sizeof(out[page]), &access, 1);
+	await_zero(launch_fill(&out[0][1000], 5, 100));
+	for (size_t i = 0; i < 2048; i++)
+		assert_int_equal(out[i / 1024][i % 1024], i >= 1000 && i < 1100 ? 5 : 0);
+}
+
 TEST(runtime_fills_gpu_memory)
 {
 	uint32_t *out = gpu_memory(1 << 16);
@@ -299,6 +313,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ON_GPU(fill_kernel_writes_its_elements_and_no_more),
+		ON_GPU(a_kernel_reaches_ordinary_memory_through_svm),
 		ON_GPU(runtime_fills_gpu_memory),
 		ON_GPU(copies_reach_gpu_memory_and_come_back),
 		ON_GPU(copy_from_ordinary_memory),

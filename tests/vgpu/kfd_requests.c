@@ -27,7 +27,7 @@ static int answer_to_zeros(unsigned number)
 		return ENOTTY;
 	if (strchr("\x01\x05\x06\x08\x0c\x14\x21", (int)number))
 		return 0;
-	if (strchr("\x0d\x0e\x0f\x10\x20", (int)number))
+	if (strchr("\x0d\x0e\x0f\x10", (int)number))
 		return EPERM;
 	return number == 0x07 || number == 0x1b ? EFAULT : EINVAL;
 }

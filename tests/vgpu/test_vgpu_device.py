@@ -9,7 +9,7 @@ import pytest
 pytestmark = pytest.mark.parametrize("transport", ["inproc", "fuse"], indirect=True)
 
 
-@pytest.mark.parametrize("program", ["kfd_requests", "kfd_events", "kfd_objects"])
+@pytest.mark.parametrize("program", ["kfd_requests", "kfd_events", "kfd_objects", "kfd_svm"])
 def test_driver(virtual, build, program):
     path = build / "tests/vgpu" / program
     names = virtual(path).stdout.split()
@@ -38,7 +38,8 @@ def fault(virtual, build):
     return provoke
 
 
-@pytest.mark.parametrize("name", ["low_address", "unregistered", "freed", "revoked", "stray_copy"])
+@pytest.mark.parametrize("name", ["low_address", "unregistered", "freed", "revoked", "stray_copy",
+                                  "svm_read_only", "svm_without_access"])
 def test_a_stray_address_is_a_memory_fault(fault, name):
     result, reason = fault(name)
     address = re.search(r"^address (\w+)", result.stdout, re.M)[1]

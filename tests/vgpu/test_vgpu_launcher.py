@@ -37,6 +37,8 @@ def test_the_command_starts_as_it_would_without_the_launcher(virtual):
     ([], 125, "no command"),
     (["--transport", "pigeon", "--", "true"], 125, "unknown transport 'pigeon'"),
     (["--transport"], 125, "--transport needs a value"),
+    *((["--gpus", count, "true"], 125, f"from 1 to 8, not '{count}'")
+      for count in ["0", "9", "-1", "2x", ""]),
     (["--fast", "true"], 125, "unknown option --fast"),
     (["--", "/dev/null"], 126, "/dev/null: Permission denied"),
     (["--transport=inproc", "/nonexistent"], 127, "/nonexistent: No such file"),

@@ -41,9 +41,8 @@ void set_variable(const char *name, const char *value)
 	must(setenv(name, value, 1), "set %s", name);
 }
 
-void become_command(char **command, const char *transport)
+void become_command(char **command)
 {
-	set_variable("KFDTRACE_VIRTUAL", transport);
 	execvp(command[0], command);
 	fail(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s: %s", command[0],
 	     strerror(errno));

@@ -16,6 +16,6 @@ __attribute__((noreturn, format(printf, 2, 3))) void fail(enum status status, co
 __attribute__((format(printf, 2, 3))) int must(long result, const char *action, ...);
 
 void set_variable(const char *name, const char *value);
-__attribute__((noreturn)) void become_command(char **command, const char *transport);
+__attribute__((noreturn)) void become_command(char **command);
 
 #endif

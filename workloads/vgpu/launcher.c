@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "driver/settings.h"
 
 #define LIBRARY "libkfdtrace-vgpu.so"
 #define SERVER "kfdtrace-vgpud"
@@ -17,18 +18,42 @@
 #define PRELOAD_SEPARATORS ": "
 
 static const char usage[] =
-	"Usage: kfdtrace virtual [--transport inproc|fuse] -- COMMAND...\n"
+	"Usage: kfdtrace virtual [--transport inproc|fuse] [--gpus N] -- COMMAND...\n"
 	"\n"
 	"Runs COMMAND on the virtual GPU, untraced, and gives its exit status.\n"
 	"\n"
 	"  --transport inproc  answer the driver's calls inside the process (the default)\n"
 	"  --transport fuse    answer real system calls, which strace and eBPF can see\n"
+	"  --gpus N            how many GPUs the machine has, from 1 (the default) to 8\n"
 	"  -h, --help          show this help\n";
 
-static char **parse_options(int argc, char **argv, bool *is_fuse)
+struct settings {
+	bool is_fuse;
+	long gpus;
+};
+
+static bool parse_transport(const char *name)
+{
+	if (strcmp(name, "fuse") != 0 && strcmp(name, "inproc") != 0)
+		fail(OWN_FAILURE, "unknown transport '%s': use inproc or fuse", name);
+	return !strcmp(name, "fuse");
+}
+
+static long parse_gpus(const char *text)
+{
+	char *end;
+	long count = strtol(text, &end, 10);
+
+	if (*end || count < 1 || count > GPU_LIMIT)
+		fail(OWN_FAILURE, "--gpus needs a number from 1 to %d, not '%s'", GPU_LIMIT, text);
+	return count;
+}
+
+static char **parse_options(int argc, char **argv, struct settings *settings)
 {
 	static const struct option options[] = {
 		{ "transport", required_argument, NULL, 't' },
+		{ "gpus", required_argument, NULL, 'g' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -38,17 +63,27 @@ static char **parse_options(int argc, char **argv, bool *is_fuse)
 			exit(fputs(usage, stdout) < 0 ? OWN_FAILURE : EXIT_SUCCESS);
 		if (option == ':')
 			fail(OWN_FAILURE, "%s needs a value", argv[optind - 1]);
-		if (option != 't' && optopt)
+		if (option == '?' && optopt)
 			fail(OWN_FAILURE, "unknown option -%c", optopt);
-		if (option != 't')
+		if (option == '?')
 			fail(OWN_FAILURE, "unknown option %s", argv[optind - 1]);
-		*is_fuse = !strcmp(optarg, "fuse");
-		if (!*is_fuse && strcmp(optarg, "inproc") != 0)
-			fail(OWN_FAILURE, "unknown transport '%s': use inproc or fuse", optarg);
+		if (option == 'g')
+			settings->gpus = parse_gpus(optarg);
+		else
+			settings->is_fuse = parse_transport(optarg);
 	}
 	if (optind >= argc)
 		fail(OWN_FAILURE, "no command to run on the virtual GPU");
 	return argv + optind;
+}
+
+static void publish(const struct settings *settings)
+{
+	const char *transport = settings->is_fuse ? "fuse" : "inproc";
+	char text[64];
+
+	(void)snprintf(text, sizeof(text), "%s" GPUS_SETTING "%ld", transport, settings->gpus);
+	set_variable(SETTINGS_VARIABLE, settings->gpus == 1 ? transport : text);
 }
 
 static void find_companion(char path[COMPANION_PATH_MAX], const char *name)
@@ -121,15 +156,16 @@ static void become_server(char **command)
 
 int main(int argc, char **argv)
 {
-	bool is_fuse = false;
-	char **command = parse_options(argc, argv, &is_fuse);
+	struct settings settings = { .gpus = 1 };
+	char **command = parse_options(argc, argv, &settings);
 	char library[COMPANION_PATH_MAX];
 
-	if (is_fuse)
+	publish(&settings);
+	if (settings.is_fuse)
 		become_server(command);
 	find_library(library);
 	preload(library);
 	/* AddressSanitizer refuses to start unless it is the first library. */
 	append_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
-	become_command(command, "inproc");
+	become_command(command);
 }

@@ -126,7 +126,7 @@ static int add_signal_event(struct vgpu_process *process, struct event *event,
 {
 	if (!process->event_page) {
 		struct store *page =
-			transport_create_store(process->transport, VGPU_KFD, EVENT_PAGE_SIZE);
+			transport_create_store(process->transport, VGPU_KFD_FILE, EVENT_PAGE_SIZE);
 
 		if (!page)
 			return -ENOMEM;

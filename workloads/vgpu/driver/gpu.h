@@ -5,7 +5,9 @@
 
 #include <stdint.h>
 
-#define GPU_COUNT 1
+#include "settings.h"
+
+#define FIRST_RENDER_MINOR 128
 #define GPU_CLOCK_KHZ 100000
 #define GPU_ADDRESS_LIMIT (1ULL << 47)
 #define SYSTEM_MEMORY_SIZE (16ULL << 30)
@@ -24,7 +26,9 @@ struct gpu {
 	uint64_t vram_size;
 };
 
-extern const struct gpu gpus[GPU_COUNT];
+/* vgpu_start() fills these in. */
+extern struct gpu gpus[GPU_LIMIT];
+extern uint32_t gpu_count;
 
 uint64_t gpu_clock(void);
 

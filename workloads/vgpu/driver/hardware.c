@@ -4,9 +4,7 @@
 
 #include "../packets/packets.h"
 #include "ioctls.h"
-
-/* The header of Linux 6.1 shifts a signed 1 into the sign bit for this flag. */
-#define WRITABLE (1U << 31)
+#include "svm.h"
 
 #define SHORTEST_PAUSE_NS 20000
 #define LONGEST_PAUSE_NS 4000000
@@ -28,20 +26,21 @@ static size_t access_buffer(struct queue *queue, struct miss *miss, enum access 
 {
 	struct transport *transport = queue->process->transport;
 	const struct range *range = range_find(&queue->device->addresses, address);
+	struct buffer svm;
 
 	*miss = (struct miss){ .address = address, .write = access != ACCESS_READ };
-	if (!range)
+	if (!range && !svm_find(queue->process, queue->device, address, &svm))
 		return 0;
 
-	const struct buffer *buffer = range->object;
-	uint64_t offset = (address - range->start) % buffer->size;
+	const struct buffer *buffer = range ? range->object : &svm;
+	uint64_t offset = (address - buffer->address) % buffer->size;
 	uint64_t place = buffer->user_address + offset;
 
 	if (size > buffer->size - offset)
 		size = buffer->size - offset;
 	if (access == ACCESS_READ)
 		return transport_read(transport, buffer->store, place, data, size) ? size : 0;
-	miss->read_only = !(buffer->flags & WRITABLE);
+	miss->read_only = !(buffer->flags & BUFFER_WRITABLE);
 	if (miss->read_only)
 		return 0;
 	if (access == ACCESS_WRITE)
@@ -144,7 +143,7 @@ static struct isa_window find_window(const struct queue *queue, uint64_t address
 		.address = address - (address - range->start) % buffer->size,
 		.size = buffer->size,
 		.bytes = transport_store_bytes(buffer->store),
-		.writable = buffer->flags & WRITABLE,
+		.writable = buffer->flags & BUFFER_WRITABLE,
 	};
 }
 

@@ -15,6 +15,8 @@ int kfd_map_memory(struct vgpu_call *call);
 int kfd_unmap_memory(struct vgpu_call *call);
 int kfd_available_memory(struct vgpu_call *call);
 
+int kfd_svm(struct vgpu_call *call);
+
 int kfd_create_event(struct vgpu_call *call);
 int kfd_destroy_event(struct vgpu_call *call);
 int kfd_set_event(struct vgpu_call *call);

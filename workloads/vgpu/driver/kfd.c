@@ -31,9 +31,9 @@ static int get_clock_counters(struct vgpu_call *call)
 	return 0;
 }
 
-static void describe_apertures(struct kfd_process_device_apertures *apertures)
+static void describe_apertures(struct kfd_process_device_apertures *apertures, size_t count)
 {
-	for (size_t i = 0; i < GPU_COUNT; i++)
+	for (size_t i = 0; i < count; i++)
 		apertures[i] = (struct kfd_process_device_apertures){
 			.lds_base = ISA_LDS_APERTURE,
 			.lds_limit = ISA_LDS_APERTURE + UINT32_MAX,
@@ -49,25 +49,24 @@ static int get_process_apertures(struct vgpu_call *call)
 {
 	struct kfd_ioctl_get_process_apertures_args *args = call->args;
 
-	_Static_assert(GPU_COUNT <= NUM_OF_SUPPORTED_GPUS, "the argument has a fixed array");
-	describe_apertures(args->process_apertures);
-	args->num_of_nodes = GPU_COUNT;
+	args->num_of_nodes = gpu_count < NUM_OF_SUPPORTED_GPUS ? gpu_count : NUM_OF_SUPPORTED_GPUS;
+	describe_apertures(args->process_apertures, args->num_of_nodes);
 	return 0;
 }
 
 static int get_process_apertures_new(struct vgpu_call *call)
 {
 	struct kfd_ioctl_get_process_apertures_new_args *args = call->args;
-	struct kfd_process_device_apertures apertures[GPU_COUNT];
+	struct kfd_process_device_apertures apertures[GPU_LIMIT];
 	uint32_t room = args->num_of_nodes;
 
-	if (room > GPU_COUNT + 1)
+	if (room > gpu_count + 1)
 		return -EINVAL;
-	if (!room || room > GPU_COUNT)
-		args->num_of_nodes = GPU_COUNT;
+	if (!room || room > gpu_count)
+		args->num_of_nodes = gpu_count;
 	if (!room)
 		return 0;
-	describe_apertures(apertures);
+	describe_apertures(apertures, gpu_count);
 	return copy_to_user(call->process, args->kfd_process_device_apertures_ptr, apertures,
 			    args->num_of_nodes * sizeof(apertures[0]));
 }
@@ -79,11 +78,14 @@ static int acquire_vm(struct vgpu_call *call)
 	uint64_t identity;
 	const struct vgpu_file *file = transport_file(call, (int)args->drm_fd, &identity);
 
-	if (!device || !file || file->kind != VGPU_RENDER_NODE || file->gpu != device->gpu)
+	if (!device || !file || file->kind != VGPU_RENDER_NODE)
+		return -EINVAL;
+	if (file->gpu != device->gpu && !transport_render_nodes_look_alike)
 		return -EINVAL;
 	if (device->render_file && device->render_file != identity)
 		return -EBUSY;
 	device->render_file = identity;
+	device->render_node = file;
 	return 0;
 }
 
@@ -153,15 +155,6 @@ static int criu(struct vgpu_call *call)
 	return args->op == KFD_CRIU_OP_PROCESS_INFO ? -ENODEV : -EINVAL;
 }
 
-/* As in a kernel built without SVM, which still checks that the attributes are there. */
-static int svm(struct vgpu_call *call)
-{
-	struct kfd_ioctl_svm_args *args = call->args;
-	size_t size = sizeof(*args) + args->nattr * sizeof(struct kfd_ioctl_svm_attribute);
-
-	return _IOC_SIZE(call->request) < size ? -EINVAL : -EPERM;
-}
-
 /* Nothing here exports a DMA buffer, so no fd is one. */
 static int refuse_dmabuf(struct vgpu_call *call, uint32_t fd)
 {
@@ -222,7 +215,7 @@ static const struct handler handlers[] = {
 	HANDLER(IMPORT_DMABUF, import_dmabuf),
 	HANDLER(ALLOC_QUEUE_GWS, kfd_alloc_queue_gws),
 	HANDLER(SMI_EVENTS, smi_events),
-	HANDLER(SVM, svm),
+	HANDLER(SVM, kfd_svm),
 	HANDLER(SET_XNACK_MODE, kfd_set_xnack_mode),
 	HANDLER(CRIU_OP, criu),
 	HANDLER(AVAILABLE_MEMORY, kfd_available_memory),

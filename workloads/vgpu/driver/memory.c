@@ -4,6 +4,7 @@
 
 #include "ioctls.h"
 #include "queue.h"
+#include "svm.h"
 
 #define FIRST_RENDER_OFFSET (1ULL << 32)
 #define AVAILABLE_MEMORY_UNIT (2ULL << 20)
@@ -57,8 +58,8 @@ static int attach_memory(struct vgpu_process *process, struct buffer *buffer, ui
 		buffer->store = buffer->device->mmio;
 		break;
 	default:
-		buffer->store =
-			transport_create_store(process->transport, VGPU_RENDER_NODE, buffer->size);
+		buffer->store = transport_create_store(process->transport,
+						       buffer->device->render_node, buffer->size);
 		if (!buffer->store)
 			return -ENOMEM;
 	}
@@ -141,7 +142,7 @@ int kfd_free_memory(struct vgpu_call *call)
 		return -EINVAL;
 	if (buffer == call->process->event_buffer)
 		return -EPERM;
-	for (size_t i = 0; i < GPU_COUNT; i++)
+	for (size_t i = 0; i < gpu_count; i++)
 		if (buffer->mapped[i])
 			return -EBUSY;
 	id_remove(&buffer->device->buffers, (uint32_t)args->handle);
@@ -162,9 +163,12 @@ static int map(struct vgpu_process *process, struct buffer *buffer, struct devic
 	    buffer->address > GPU_ADDRESS_LIMIT - size)
 		return -EINVAL;
 
-	int error =
-		range_add(process->transport, &device->addresses, buffer->address, size, buffer);
+	/* The real driver hears of munmap(). Here, a buffer in a range's place is the only sign. */
+	int error = svm_forget(process, buffer->address, size);
 
+	if (!error)
+		error = range_add(process->transport, &device->addresses, buffer->address, size,
+				  buffer);
 	*mapped = !error;
 	return error;
 }

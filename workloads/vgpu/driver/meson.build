@@ -1,11 +1,13 @@
 vgpu_driver_sources = files(
   'drm.c',
   'events.c',
+  'files.c',
   'hardware.c',
   'kfd.c',
   'memory.c',
   'process.c',
   'queues.c',
+  'svm.c',
   'tables.c',
   'topology.c',
 )

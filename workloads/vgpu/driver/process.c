@@ -25,12 +25,13 @@ struct vgpu_process *vgpu_process_create(struct transport *transport)
 		return NULL;
 	process->transport = transport;
 	pthread_mutex_init(&process->lock, NULL);
-	for (size_t i = 0; i < GPU_COUNT; i++) {
+	for (size_t i = 0; i < gpu_count; i++) {
 		struct device *device = &process->devices[i];
 
 		device->gpu = &gpus[i];
-		device->doorbells = transport_create_store(transport, VGPU_KFD, DOORBELL_PAGE_SIZE);
-		device->mmio = transport_create_store(transport, VGPU_KFD, VGPU_PAGE_SIZE);
+		device->doorbells =
+			transport_create_store(transport, VGPU_KFD_FILE, DOORBELL_PAGE_SIZE);
+		device->mmio = transport_create_store(transport, VGPU_KFD_FILE, VGPU_PAGE_SIZE);
 		if (!device->doorbells || !device->mmio)
 			return NULL;
 	}
@@ -39,7 +40,7 @@ struct vgpu_process *vgpu_process_create(struct transport *transport)
 
 struct device *process_device(struct vgpu_process *process, uint32_t gpu_id)
 {
-	for (size_t i = 0; i < GPU_COUNT; i++)
+	for (size_t i = 0; i < gpu_count; i++)
 		if (gpus[i].id == gpu_id)
 			return &process->devices[i];
 	return NULL;

@@ -38,6 +38,7 @@ static inline uint64_t kfd_mmap_offset(enum mmap_type type, uint32_t gpu_id)
 struct device {
 	const struct gpu *gpu;
 	uint64_t render_file; /* given to ACQUIRE_VM; until then 0, and the GPU cannot be used */
+	const struct vgpu_file *render_node; /* that it is an open of */
 	struct store *doorbells;
 	struct store *mmio;
 	struct id_table buffers;        /* by the low half of the handle */
@@ -48,6 +49,9 @@ struct device {
 	uint64_t vram_used;
 };
 
+/* The header of Linux 6.1 shifts a signed 1 into the sign bit for this flag. */
+#define BUFFER_WRITABLE (1U << 31)
+
 struct buffer {
 	struct device *device;
 	uint32_t flags;
@@ -56,14 +60,15 @@ struct buffer {
 	uint64_t offset;
 	struct store *store;   /* NULL for the process's own memory... */
 	uint64_t user_address; /* ...which is here */
-	bool mapped[GPU_COUNT];
+	bool mapped[GPU_LIMIT];
 };
 
 struct vgpu_process {
 	struct transport *transport;
 	pthread_mutex_t lock; /* guards everything below, and all that it points to */
-	struct device devices[GPU_COUNT];
+	struct device devices[GPU_LIMIT];
 	uint64_t system_memory_used;
+	struct range_table svm_ranges; /* the same for every GPU */
 	struct id_table queues;
 	atomic_bool faulted; /* after a memory fault no queue runs again */
 

@@ -88,9 +88,29 @@ int range_add(struct transport *transport, struct range_table *table, uint64_t s
 
 const struct range *range_find(const struct range_table *table, uint64_t address)
 {
-	size_t at = first_ending_after(table, address);
+	return range_first_in(table, address, address + 1);
+}
 
-	return at < table->count && table->ranges[at].start <= address ? &table->ranges[at] : NULL;
+const struct range *range_first_in(const struct range_table *table, uint64_t start, uint64_t end)
+{
+	size_t at = first_ending_after(table, start);
+
+	return at < table->count && table->ranges[at].start < end ? &table->ranges[at] : NULL;
+}
+
+int range_split(struct transport *transport, struct range_table *table, uint64_t address,
+		void *object)
+{
+	size_t at = first_ending_after(table, address);
+	uint64_t end = table->ranges[at].end;
+
+	table->ranges[at].end = address;
+
+	int error = range_add(transport, table, address, end - address, object);
+
+	if (error)
+		table->ranges[at].end = end;
+	return error;
 }
 
 void range_remove(struct range_table *table, uint64_t start)

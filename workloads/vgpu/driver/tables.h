@@ -34,6 +34,11 @@ struct range_table {
 int range_add(struct transport *transport, struct range_table *table, uint64_t start, uint64_t size,
 	      void *object);
 const struct range *range_find(const struct range_table *table, uint64_t address);
+/* The first range that overlaps [@start, @end), or NULL. */
+const struct range *range_first_in(const struct range_table *table, uint64_t start, uint64_t end);
+/* Cuts the range around @address in two, and gives the upper part @object. Returns 0 or -ENOMEM. */
+int range_split(struct transport *transport, struct range_table *table, uint64_t address,
+		void *object);
 void range_remove(struct range_table *table, uint64_t start);
 uint64_t range_first_gap(const struct range_table *table, uint64_t lowest, uint64_t size);
 

@@ -15,7 +15,7 @@ void *transport_alloc(struct transport *transport, size_t size);
 void transport_free(struct transport *transport, void *object);
 
 /* A store is zeroed memory that the device owns, and that the process may map through @file. */
-struct store *transport_create_store(struct transport *transport, enum vgpu_file_kind file,
+struct store *transport_create_store(struct transport *transport, const struct vgpu_file *file,
 				     uint64_t size);
 void transport_destroy_store(struct transport *transport, struct store *store);
 void *transport_store_bytes(struct store *store);
@@ -50,6 +50,8 @@ static inline void exchange_in_place(void *place, uint64_t *expected, uint64_t d
 
 /* The file behind the caller's @fd, if it is ours. @identity tells one open from another. */
 const struct vgpu_file *transport_file(struct vgpu_call *call, int fd, uint64_t *identity);
+/* Whether libdrm takes all the render nodes for one device, and so uses the first for every GPU. */
+extern const bool transport_render_nodes_look_alike;
 bool transport_has_fd(struct vgpu_call *call, int fd);
 bool transport_may_checkpoint(struct vgpu_call *call);
 

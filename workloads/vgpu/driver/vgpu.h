@@ -12,6 +12,8 @@
 #include <sys/types.h>
 
 #define VGPU_PAGE_SIZE 4096U
+#define VGPU_PATH_MAX 88
+#define VGPU_FILE_LIMIT 512
 #define VGPU_NS_PER_SECOND 1000000000ULL
 
 struct gpu;
@@ -27,16 +29,21 @@ enum vgpu_file_kind {
 };
 
 struct vgpu_file {
-	const char *path;
+	char path[VGPU_PATH_MAX];
 	enum vgpu_file_kind kind;
 	const char *text; /* a link's absolute target, or contents that never vary */
-	int (*print)(const struct gpu *gpu, char *text, size_t size);
-	const struct gpu *gpu;
+	int (*print)(const struct vgpu_file *file, char *text, size_t size);
+	const struct gpu *gpu;  /* NULL stands for the CPU */
+	const struct gpu *peer; /* at the other end of a link between nodes */
 };
 
+/* Builds the machine that the launcher asked for. Nothing else works before the first call. */
+void vgpu_start(void);
+
 /* A directory comes before its entries, and hides whatever the host has at its path. */
-extern const struct vgpu_file vgpu_files[];
-extern const size_t vgpu_file_count;
+extern struct vgpu_file vgpu_files[VGPU_FILE_LIMIT];
+extern size_t vgpu_file_count;
+#define VGPU_KFD_FILE (&vgpu_files[0])
 
 /* Returns the length of a VGPU_TEXT file, which fits in a page as in sysfs. */
 size_t vgpu_file_read(const struct vgpu_file *file, char text[VGPU_PAGE_SIZE]);

@@ -60,6 +60,7 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		fail(OWN_FAILURE,
 		     "this is a part of 'kfdtrace virtual --transport fuse -- COMMAND...'");
+	vgpu_start();
 	/* Root's capabilities, which eBPF needs, would not count in a new user namespace. */
 	if (geteuid())
 		enter_user_namespace();
@@ -74,5 +75,5 @@ int main(int argc, char **argv)
 	must(write(server, &device, sizeof(device)), "start the FUSE server");
 	close(server);
 	show_files();
-	become_command(argv + 1, "fuse");
+	become_command(argv + 1);
 }

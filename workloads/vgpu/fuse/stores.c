@@ -30,13 +30,17 @@ struct store {
 	char *bytes;
 };
 
-static struct node kfd_node, render_node;
+/* By the file's number. Only those of the devices have a file. */
+static struct node nodes[VGPU_FILE_LIMIT];
 static dev_t mount_device;
 static off_t first_offset;
 
-static struct node *node_of(enum vgpu_file_kind kind)
+/* libdrm knows a device by its number, which a regular file lacks. */
+const bool transport_render_nodes_look_alike = true;
+
+static struct node *node_of(const struct vgpu_file *file)
 {
-	return kind == VGPU_KFD ? &kfd_node : &render_node;
+	return &nodes[file - vgpu_files];
 }
 
 /* Only the client's namespace has the mount, and there the path may lead anywhere by now. */
@@ -58,7 +62,7 @@ static bool open_node(pid_t client, const struct vgpu_file *file)
 		fd = open(path, O_RDWR);
 	close(place);
 	if (fd >= 0)
-		*node_of(file->kind) = (struct node){ file, fd, status.st_ino };
+		*node_of(file) = (struct node){ file, fd, status.st_ino };
 	return fd >= 0;
 }
 
@@ -78,7 +82,10 @@ const struct vgpu_file *device_of_fd(int fd)
 
 	if (fstat(fd, &status) || status.st_dev != mount_device)
 		return NULL;
-	return status.st_ino == kfd_node.inode ? kfd_node.file : render_node.file;
+	for (size_t i = 0; i < vgpu_file_count; i++)
+		if (nodes[i].inode == status.st_ino)
+			return nodes[i].file;
+	return NULL;
 }
 
 static void discard(const struct node *node, off_t offset, off_t size)
@@ -89,8 +96,8 @@ static void discard(const struct node *node, off_t offset, off_t size)
 
 void stores_discard(void)
 {
-	discard(&kfd_node, first_offset, kfd_node.used);
-	discard(&render_node, first_offset, render_node.used);
+	for (size_t i = 0; i < vgpu_file_count; i++)
+		discard(&nodes[i], first_offset, nodes[i].used);
 }
 
 void *transport_alloc(struct transport *transport, size_t size)
@@ -105,11 +112,12 @@ void transport_free(struct transport *transport, void *object)
 	free(object);
 }
 
-struct store *transport_create_store(struct transport *transport, enum vgpu_file_kind file,
+struct store *transport_create_store(struct transport *transport, const struct vgpu_file *file,
 				     uint64_t size)
 {
 	struct node *node = node_of(file);
-	off_t span = file == VGPU_KFD ? roundup((off_t)size, KFD_STORE_ALIGNMENT) : (off_t)size;
+	off_t span =
+		file->kind == VGPU_KFD ? roundup((off_t)size, KFD_STORE_ALIGNMENT) : (off_t)size;
 
 	if (span > OFFSETS_PER_WORKER - node->used)
 		return NULL;

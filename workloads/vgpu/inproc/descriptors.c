@@ -5,7 +5,8 @@
  */
 #include "inproc.h"
 
-/* The nine permission bits hold the number, which leaves room for 512 files. */
+_Static_assert(VGPU_FILE_LIMIT <= ACCESSPERMS + 1, "the permission bits hold the number");
+
 #define MARK (S_IFREG | S_ISVTX)
 #define SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
 
@@ -69,6 +70,7 @@ const struct vgpu_file *file_of_status(int fd, const struct stat *status)
 {
 	size_t number = status->st_mode & ACCESSPERMS;
 
+	vgpu_start();
 	if ((status->st_mode & ~ACCESSPERMS) != MARK || status->st_nlink ||
 	    number >= vgpu_file_count || sys(fcntl, fd, F_GET_SEALS) != SEALS)
 		return NULL;
@@ -91,6 +93,8 @@ const struct vgpu_file *file_of_fd(int fd)
 
 	return identify(fd, &identity);
 }
+
+const bool transport_render_nodes_look_alike = false;
 
 const struct vgpu_file *transport_file(struct vgpu_call *call, int fd, uint64_t *identity)
 {

@@ -9,6 +9,7 @@
 
 static const struct vgpu_file *find(const char *path)
 {
+	vgpu_start();
 	for (size_t i = 0; i < vgpu_file_count; i++)
 		if (!strcmp(vgpu_files[i].path, path))
 			return &vgpu_files[i];

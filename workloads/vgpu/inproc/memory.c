@@ -24,7 +24,7 @@ void *map_pages(size_t size)
 	return map_anonymous(size, MAP_PRIVATE);
 }
 
-struct store *transport_create_store(struct transport *transport, enum vgpu_file_kind file,
+struct store *transport_create_store(struct transport *transport, const struct vgpu_file *file,
 				     uint64_t size)
 {
 	struct store *store = transport_alloc(transport, sizeof(*store));

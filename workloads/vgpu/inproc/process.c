@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "../driver/settings.h"
 #include "capture/preload/inherit.h"
 #include "inproc.h"
 
@@ -18,7 +19,8 @@ static void forget_parent(void)
 __attribute__((constructor)) static void follow_children(void)
 {
 	pthread_atfork(NULL, NULL, forget_parent);
-	inherit_start("KFDTRACE_VIRTUAL", INHERIT_LAST, NULL);
+	vgpu_start();
+	inherit_start(SETTINGS_VARIABLE, INHERIT_LAST, NULL);
 }
 
 struct vgpu_process *current_process(bool create)

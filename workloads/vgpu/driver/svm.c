@@ -1,0 +1,298 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Shared virtual memory without XNACK: a GPU that is given access to a range of the process's own
+ * memory reaches it at the same address. Pages never migrate, so locations are only remembered.
+ */
+#include "svm.h"
+
+#include "ioctls.h"
+
+#define ATTRIBUTE(name) KFD_IOCTL_SVM_ATTR_##name
+#define NOWHERE KFD_IOCTL_SVM_LOCATION_UNDEFINED
+#define MAX_GRANULARITY 0x3f
+
+struct attributes {
+	uint32_t preferred_location;
+	uint32_t prefetch_location;
+	uint32_t flags;
+	uint32_t granularity;
+	/* Sets of GPUs. */
+	uint32_t access;
+	uint32_t access_in_place;
+	uint32_t mapped; /* Linux 6.1 does not unmap a range from a GPU that loses access */
+};
+
+static const struct attributes defaults = {
+	.preferred_location = NOWHERE,
+	.prefetch_location = NOWHERE,
+	.flags = KFD_IOCTL_SVM_FLAG_HOST_ACCESS | KFD_IOCTL_SVM_FLAG_COHERENT,
+	.granularity = 9,
+};
+
+/* Empty if there is no such GPU. */
+static uint32_t set_of(struct vgpu_process *process, uint32_t gpu_id)
+{
+	const struct device *device = process_device(process, gpu_id);
+
+	return device ? 1U << (device - process->devices) : 0;
+}
+
+static struct attributes *duplicate(struct vgpu_process *process, const struct attributes *model)
+{
+	struct attributes *copy = transport_alloc(process->transport, sizeof(*copy));
+
+	if (copy)
+		*copy = *model;
+	return copy;
+}
+
+static int split_at(struct vgpu_process *process, uint64_t address)
+{
+	const struct range *range = range_find(&process->svm_ranges, address);
+
+	if (!range || range->start == address)
+		return 0;
+
+	struct attributes *upper = duplicate(process, range->object);
+
+	if (upper && !range_split(process->transport, &process->svm_ranges, address, upper))
+		return 0;
+	transport_free(process->transport, upper);
+	return -ENOMEM;
+}
+
+/* Afterwards each range is wholly inside [@start, @end) or wholly outside. */
+static int isolate(struct vgpu_process *process, uint64_t start, uint64_t end)
+{
+	return split_at(process, start) || split_at(process, end) ? -ENOMEM : 0;
+}
+
+/* Returns the range that begins at @start. If that is in a gap, a new one fills it up to @end. */
+static const struct range *range_from(struct vgpu_process *process, uint64_t start, uint64_t end)
+{
+	const struct range *next = range_first_in(&process->svm_ranges, start, end);
+
+	if (next && next->start == start)
+		return next;
+
+	struct attributes *fresh = duplicate(process, &defaults);
+
+	if (!fresh || range_add(process->transport, &process->svm_ranges, start,
+				(next ? next->start : end) - start, fresh))
+		transport_free(process->transport, fresh);
+	return range_find(&process->svm_ranges, start);
+}
+
+static int check_memory(struct vgpu_process *process, uint64_t start, uint64_t size)
+{
+	if (start + size < start)
+		return -EOVERFLOW;
+	if (!transport_is_mapped(process->transport, start, size))
+		return -EFAULT;
+	for (size_t i = 0; i < gpu_count; i++)
+		if (range_first_in(&process->devices[i].addresses, start, start + size))
+			return -EADDRINUSE;
+	return 0;
+}
+
+/* Returns false if the attribute is not a valid one. */
+static bool apply(struct vgpu_process *process, struct attributes *range,
+		  struct kfd_ioctl_svm_attribute attribute)
+{
+	uint32_t gpu = set_of(process, attribute.value);
+	bool is_location = gpu || attribute.value == KFD_IOCTL_SVM_LOCATION_SYSMEM;
+
+	switch (attribute.type) {
+	case ATTRIBUTE(PREFERRED_LOC):
+		range->preferred_location = attribute.value;
+		return is_location || attribute.value == NOWHERE;
+	case ATTRIBUTE(PREFETCH_LOC):
+		range->prefetch_location = attribute.value;
+		return is_location;
+	case ATTRIBUTE(ACCESS):
+	case ATTRIBUTE(ACCESS_IN_PLACE):
+	case ATTRIBUTE(NO_ACCESS):
+		range->access &= ~gpu;
+		range->access_in_place &= ~gpu;
+		if (attribute.type == ATTRIBUTE(ACCESS))
+			range->access |= gpu;
+		if (attribute.type == ATTRIBUTE(ACCESS_IN_PLACE))
+			range->access_in_place |= gpu;
+		return gpu;
+	case ATTRIBUTE(SET_FLAGS):
+		range->flags |= attribute.value;
+		return true;
+	case ATTRIBUTE(CLR_FLAGS):
+		range->flags &= ~attribute.value;
+		return true;
+	case ATTRIBUTE(GRANULARITY):
+		range->granularity =
+			attribute.value < MAX_GRANULARITY ? attribute.value : MAX_GRANULARITY;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool apply_all(struct vgpu_process *process, struct attributes *range,
+		      const struct kfd_ioctl_svm_args *args)
+{
+	for (uint32_t i = 0; i < args->nattr; i++)
+		if (!apply(process, range, args->attrs[i]))
+			return false;
+	range->mapped |= range->access | range->access_in_place;
+	return true;
+}
+
+static bool has_any_vm(const struct vgpu_process *process)
+{
+	for (size_t i = 0; i < gpu_count; i++)
+		if (process->devices[i].render_file)
+			return true;
+	return false;
+}
+
+static int set_attributes(struct vgpu_process *process, const struct kfd_ioctl_svm_args *args)
+{
+	uint64_t end = args->start_addr + args->size;
+	struct attributes trial = defaults;
+
+	if (!apply_all(process, &trial, args) || !has_any_vm(process))
+		return -EINVAL;
+
+	int error = check_memory(process, args->start_addr, args->size);
+
+	if (!error)
+		error = isolate(process, args->start_addr, end);
+	for (uint64_t at = args->start_addr; !error && at < end;) {
+		const struct range *range = range_from(process, at, end);
+
+		if (!range)
+			return -ENOMEM;
+		apply_all(process, range->object, args);
+		at = range->end;
+	}
+	return error;
+}
+
+/* What some ranges have in common. The gaps between them do not count. */
+struct summary {
+	struct attributes all;
+	uint32_t flags_of_any;
+};
+
+static struct summary summarize(const struct range_table *ranges, uint64_t start, uint64_t end)
+{
+	const struct range *range = range_first_in(ranges, start, end);
+	struct attributes all = range ? *(struct attributes *)range->object : defaults;
+	uint32_t flags_of_any = all.flags;
+
+	for (; range; range = range_first_in(ranges, range->end, end)) {
+		const struct attributes *next = range->object;
+
+		if (all.preferred_location != next->preferred_location)
+			all.preferred_location = NOWHERE;
+		if (all.prefetch_location != next->prefetch_location)
+			all.prefetch_location = NOWHERE;
+		if (all.granularity > next->granularity)
+			all.granularity = next->granularity;
+		all.access &= next->access;
+		all.access_in_place &= next->access_in_place;
+		all.flags &= next->flags;
+		flags_of_any |= next->flags;
+	}
+	return (struct summary){ all, flags_of_any };
+}
+
+/* Returns false if the attribute cannot be asked for. */
+static bool answer(struct vgpu_process *process, const struct summary *summary,
+		   struct kfd_ioctl_svm_attribute *attribute)
+{
+	uint32_t gpu = set_of(process, attribute->value);
+
+	switch (attribute->type) {
+	case ATTRIBUTE(PREFERRED_LOC):
+		attribute->value = summary->all.preferred_location;
+		return true;
+	case ATTRIBUTE(PREFETCH_LOC):
+		attribute->value = summary->all.prefetch_location;
+		return true;
+	case ATTRIBUTE(ACCESS):
+		if (gpu & summary->all.access_in_place)
+			attribute->type = ATTRIBUTE(ACCESS_IN_PLACE);
+		else if (gpu & ~summary->all.access)
+			attribute->type = ATTRIBUTE(NO_ACCESS);
+		return gpu;
+	case ATTRIBUTE(SET_FLAGS):
+		attribute->value = summary->all.flags;
+		return true;
+	case ATTRIBUTE(CLR_FLAGS):
+		attribute->value = ~summary->flags_of_any;
+		return true;
+	case ATTRIBUTE(GRANULARITY):
+		attribute->value = summary->all.granularity;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static int get_attributes(struct vgpu_process *process, struct kfd_ioctl_svm_args *args)
+{
+	int error = check_memory(process, args->start_addr, args->size);
+
+	if (error)
+		return error;
+
+	struct summary summary =
+		summarize(&process->svm_ranges, args->start_addr, args->start_addr + args->size);
+
+	for (uint32_t i = 0; i < args->nattr; i++)
+		if (!answer(process, &summary, &args->attrs[i]))
+			return -EINVAL;
+	return 0;
+}
+
+int kfd_svm(struct vgpu_call *call)
+{
+	struct kfd_ioctl_svm_args *args = call->args;
+
+	if (_IOC_SIZE(call->request) < sizeof(*args) + args->nattr * sizeof(args->attrs[0]))
+		return -EINVAL;
+	if (!args->start_addr || !args->size || (args->start_addr | args->size) % VGPU_PAGE_SIZE)
+		return -EINVAL;
+	if (args->op == KFD_IOCTL_SVM_OP_SET_ATTR)
+		return set_attributes(call->process, args);
+	return args->op == KFD_IOCTL_SVM_OP_GET_ATTR ? get_attributes(call->process, args)
+						     : -EINVAL;
+}
+
+bool svm_find(struct vgpu_process *process, struct device *device, uint64_t address,
+	      struct buffer *buffer)
+{
+	const struct range *range = range_find(&process->svm_ranges, address);
+	const struct attributes *attributes = range ? range->object : &defaults;
+
+	if (!range || !(attributes->mapped & set_of(process, device->gpu->id)))
+		return false;
+	*buffer = (struct buffer){
+		.device = device,
+		.flags = attributes->flags & KFD_IOCTL_SVM_FLAG_GPU_RO ? 0 : BUFFER_WRITABLE,
+		.address = range->start,
+		.size = range->end - range->start,
+		.user_address = range->start,
+	};
+	return true;
+}
+
+int svm_forget(struct vgpu_process *process, uint64_t start, uint64_t size)
+{
+	int error = isolate(process, start, start + size);
+	const struct range *range;
+
+	while (!error && (range = range_first_in(&process->svm_ranges, start, start + size))) {
+		transport_free(process->transport, range->object);
+		range_remove(&process->svm_ranges, range->start);
+	}
+	return error;
+}
