@@ -111,7 +111,7 @@ static __always_inline uint64_t own_tag(void)
 }
 
 SEC("?kprobe")
-int driver_fentry(void *context)
+int driver_fentry(void)
 {
 	return step_in(own_tag());
 }

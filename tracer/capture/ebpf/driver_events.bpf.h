@@ -122,7 +122,7 @@ int driver_fault_begins(struct pt_regs *regs)
 }
 
 SEC("?kretprobe")
-int driver_fault_ends(struct pt_regs *regs)
+int driver_fault_ends(void)
 {
 	struct fault *fault = own_fault(0);
 

@@ -47,7 +47,7 @@ static void add_nested_rules(struct settings *settings)
 
 static bool configure(struct capture_bpf *bpf, const struct capture_options *options)
 {
-	struct settings *settings = (struct settings *)&bpf->rodata->settings;
+	struct settings *settings = &bpf->rodata->settings;
 	struct stat namespace;
 
 	if (stat("/proc/self/ns/pid", &namespace) < 0) {

@@ -7,6 +7,13 @@
 #include "capture/ebpf/driver.h"
 #include "capture/ebpf/shared.h"
 
+#ifdef __clang_analyzer__
+/* It takes a system header's function to free nothing, and would find a leak in the skeleton. */
+struct bpf_object_skeleton;
+void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s)
+	__attribute__((ownership_takes(malloc, 1)));
+#endif
+
 #include "capture.skel.h"
 
 /* Returns NULL after saying what is needed. *@driver is NULL unless the options ask for it. */
