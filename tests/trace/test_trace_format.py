@@ -92,7 +92,7 @@ def test_the_sample_of_version_1_opens_whole(kfdtrace, source):
     assert "CREATE_QUEUE" in kfdtrace.text(path)
 
 
-@pytest.mark.parametrize("kind", [0, 11, 191])
+@pytest.mark.parametrize("kind", [0, 100, 191])
 def test_an_unknown_record_is_shown_whole(kfdtrace, made, kind):
     path = made(note(kind, b"from the future", value=5), get_version())
     _, unknown, version, _ = kfdtrace.jsonl(path)
