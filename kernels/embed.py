@@ -1,26 +1,62 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Compiles each kernel for each GPU, and writes the table that code_objects.h declares."""
+"""Compiles each kernel for each GPU, and writes the tables that code_objects.h declares."""
 
 import argparse
+import concurrent.futures
+import itertools
+import os
 import pathlib
+import re
 import subprocess
 import sys
 import textwrap
 
-
-def compile_kernel(compiler: list[str], source: pathlib.Path, target: str) -> bytes:
-    command = [*compiler, f"-mcpu={target}", "-o", "-", str(source)]
-    result = subprocess.run(command, stdout=subprocess.PIPE)
-    if result.returncode:
-        sys.exit(f"cannot compile {source} for {target}")
-    return result.stdout
+# The metadata's keys come sorted.
+ARGUMENT = re.compile(r"\.offset: +(\d+)\n.*?\.size: +(\d+)\n.*?\.value_kind: +(\w+)", re.S)
+WAVE_SIZE = re.compile(r"\.wavefront_size: +(\d+)")
 
 
-def c_array(name: str, data: bytes) -> str:
+def kernel_name(source: pathlib.Path) -> str:
+    return source.name.partition(".")[0]
+
+
+def c_bytes(data: bytes) -> str:
+    # The loader reads the ELF headers in place, so the bytes lie in an aligned union.
     values = textwrap.fill(", ".join(map(str, data)), 100)
-    # The loader reads the ELF headers in place.
-    return f"static const _Alignas(8) unsigned char {name}[] = {{\n{values}\n}};\n"
+    union = f"const union {{ unsigned char bytes[{len(data)}]; long alignment; }}"
+    return f"({union}){{ {{\n{values}\n}} }}"
+
+
+def metadata(assembly: str, kernel: str) -> str:
+    """The kernel's item in the list amdhsa.kernels."""
+    for item in assembly.partition("\namdhsa.kernels:")[2].split("\n  - "):
+        if re.search(rf"\.symbol: +{kernel}\.kd$", item, re.M):
+            return item
+    sys.exit(f"the source has no kernel called {kernel}")
+
+
+def code_object(compiler: list[str], source: pathlib.Path, target: str) -> str:
+    def compile_with(*options: str) -> bytes:
+        command = [*compiler, f"-mcpu={target}", *options, "-o", "-", str(source)]
+        result = subprocess.run(command, stdout=subprocess.PIPE)
+        if result.returncode:
+            sys.exit(f"cannot compile {source} for {target}")
+        return result.stdout
+
+    kernel = kernel_name(source)
+    elf = compile_with()
+    facts = metadata(compile_with("-S").decode(), kernel)
+    arguments = "".join(f"{{ {offset}, {size} }}, " for offset, size, kind
+                        in ARGUMENT.findall(facts) if not kind.startswith("hidden_"))
+    [wave_size] = WAVE_SIZE.findall(facts)
+    return (f'{{ "{kernel}", "{target}", &{c_bytes(elf)}, {len(elf)}, {wave_size},\n'
+            f"(const struct kernarg[]){{ {arguments}{{ 0 }} }} }},")
+
+
+def kernel_source(source: pathlib.Path) -> str:
+    text = c_bytes(source.read_bytes() + b"\0")
+    return f'{{ "{kernel_name(source)}", (const char *)&{text} }},'
 
 
 def main() -> None:
@@ -31,16 +67,15 @@ def main() -> None:
     parser.add_argument("--compiler", nargs=argparse.REMAINDER, required=True)
     options = parser.parse_args()
 
-    arrays = []
-    entries = []
-    for source in options.sources:
-        kernel = source.name.partition(".")[0]
-        for target in options.targets:
-            name = f"{kernel}_{target}".replace("-", "_")
-            arrays.append(c_array(name, compile_kernel(options.compiler, source, target)))
-            entries.append(f'\t{{ "{kernel}", "{target}", {name}, sizeof({name}) }},')
-    table = ["const struct code_object code_objects[] = {", *entries, "\t{ NULL },", "};\n"]
-    options.output.write_text("\n".join(['#include "code_objects.h"\n', *arrays, *table]))
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = list(pool.map(lambda pair: code_object(options.compiler, *pair),
+                                itertools.product(options.sources, options.targets)))
+    options.output.write_text("\n".join([
+        '#include "code_objects.h"\n',
+        "const struct code_object code_objects[] = {", *objects, "{ NULL } };\n",
+        "const struct kernel_source kernel_sources[] = {",
+        *map(kernel_source, options.sources), "{ NULL } };\n",
+    ]))
 
 
 if __name__ == "__main__":

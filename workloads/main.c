@@ -1,54 +1,107 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 #include <error.h>
+#include <kfdtrace/marker.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 
+#include "check.h"
 #include "options.h"
 
-enum status {
-	STATUS_PASS,
-	STATUS_WRONG_RESULT,
-	STATUS_TROUBLE,
-};
-
-/* All ones is NaN, so an element that the kernel never wrote fails the check. */
+/* All ones is NaN, and no index, so an element that the kernel never wrote fails the check. */
 #define POISON 0xff
+
+#define GIB ((double)(1 << 30))
+
+/* malloc() promises more than there is, and the kernel would then kill the program. */
+static bool fits_in_memory(const struct job *job)
+{
+	double needed = (double)job->notes.size, present;
+	struct sysinfo machine;
+
+	if (sysinfo(&machine) < 0)
+		return true;
+	present = ((double)machine.totalram + (double)machine.totalswap) * machine.mem_unit;
+	for (size_t i = 0; i < job->buffer_count; i++)
+		needed += (double)job->buffers[i].size;
+	if (needed > present)
+		error(0, 0, "this size needs %.1f GiB of host memory, and the machine has %.1f GiB",
+		      needed / GIB, present / GIB);
+	return needed <= present;
+}
+
+static bool allocate(struct buffer *buffer)
+{
+	if (!buffer->size)
+		return true;
+	buffer->data = malloc(buffer->size);
+	if (!buffer->data)
+		error(0, errno, "cannot allocate a buffer of %zu bytes", buffer->size);
+	return buffer->data;
+}
 
 static bool allocate_buffers(struct job *job)
 {
-	for (size_t i = 0; i < job->buffer_count; i++) {
-		struct buffer *buffer = &job->buffers[i];
-
-		buffer->data = malloc(buffer->size);
-		if (!buffer->data) {
-			error(0, errno, "cannot allocate a buffer of %zu bytes", buffer->size);
+	for (size_t i = 0; i < job->buffer_count; i++)
+		if (!allocate(&job->buffers[i]))
 			return false;
-		}
-		if (buffer->is_result)
-			memset(buffer->data, POISON, buffer->size);
+	return allocate(&job->notes);
+}
+
+/* Stops at the first wrong result. */
+static bool run_rounds(const struct options *options, struct job *job, struct findings *findings)
+{
+	const struct workload *workload = options->workload;
+	const struct buffer *result = &job->buffers[job->result.buffer];
+
+	while (findings->rounds < options->repeat && !findings->wrong) {
+		memset(result->data, POISON, result->size);
+		if (workload->prepare)
+			workload->prepare(job);
+		if (options->host_only)
+			workload->compute(job);
+		else if (!options->api->execute(job))
+			return false;
+		check_round(findings, workload, job);
 	}
 	return true;
 }
 
-static bool run_job(const struct options *options, struct job *job)
+static bool run_job(const struct options *options, struct job *job, struct findings *findings)
 {
-	options->workload->prepare(job);
-	if (options->host_only)
-		return options->api->run_on_host(job, options->workload->compute);
-	return options->api->run_on_device(job);
+	const struct api *api = options->api;
+	bool ok = api->start(&options->wishes);
+
+	if (ok && options->host_only) {
+		kfdtrace_phase("computation on the CPU");
+		printf("computing on the CPU\n");
+		ok = run_rounds(options, job, findings);
+	} else if (ok) {
+		ok = api->set_up(job) && run_rounds(options, job, findings);
+		ok &= api->clean_up();
+	}
+	if (api->stop)
+		ok &= api->stop();
+	kfdtrace_phase_end();
+	return ok;
 }
 
 static enum status run(const struct options *options)
 {
-	struct job job = options->workload->describe(options->size);
+	struct job job = options->workload->describe(options->problem);
 	enum status status = STATUS_TROUBLE;
+	struct findings findings = { 0 };
 
-	if (allocate_buffers(&job) && run_job(options, &job))
-		status = options->workload->check(&job) ? STATUS_PASS : STATUS_WRONG_RESULT;
+	options->workload->introduce(&job);
+	if (fits_in_memory(&job) && allocate_buffers(&job) && run_job(options, &job, &findings)) {
+		check_report(&findings, options->workload, &job);
+		status = findings.wrong ? STATUS_WRONG_RESULT : STATUS_PASS;
+	}
 	for (size_t i = 0; i < job.buffer_count; i++)
 		free(job.buffers[i].data);
+	free(job.notes.data);
 	return status;
 }
 

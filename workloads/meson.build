@@ -1,15 +1,23 @@
-subdir('hsa')
+rocm_path = get_option('rocm_path')
+rocm_runpath = '-Wl,--enable-new-dtags,-rpath,' + rocm_path / 'lib'
+library_sources = files('library.c')
 
-# The whole program but its code objects, so that a test can link it with others.
+subdir('hsa')
+subdir('opencl')
+subdir('rocblas')
+
+# The whole program but its kernels, so that a test can link it with others.
 workload_host_code = declare_dependency(
   link_whole: static_library(
     'workload',
-    ['main.c', 'options.c', 'vector_add.c', hsa_sources],
+    ['check.c', 'dgemm.c', 'main.c', 'memset.c', 'options.c', 'problem.c', 'vector_add.c'],
+    [hsa_sources, opencl_sources, rocblas_sources],
     include_directories: [public_headers, kernel_headers],
-    dependencies: rocr,
+    dependencies: rocr.partial_dependency(includes: true),
   ),
   include_directories: kernel_headers,
-  dependencies: rocr,
+  dependencies: dependency('dl'),
+  link_args: rocm_runpath,
 )
 workload_program = declare_dependency(sources: code_objects, dependencies: workload_host_code)
 

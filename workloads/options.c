@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include "options.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <error.h>
-#include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#include "command_line.h"
+#include "problem.h"
 
 /* The first API is the default. */
-static const struct api *const apis[] = { &rocr_api, NULL };
-static const struct workload *const workloads[] = { &vector_add_workload, NULL };
+static const struct api *const apis[] = { &rocr_api, &opencl_api, &rocblas_api, NULL };
+static const struct workload *const workloads[] = { &vector_add_workload, &memset_workload,
+						    &dgemm_workload, NULL };
 
 static void list_workloads(FILE *stream)
 {
@@ -27,18 +29,12 @@ static void list_apis(FILE *stream)
 
 void options_print_help(void)
 {
-	printf("Usage: kfdtrace-workload WORKLOAD [OPTION]...\n"
-	       "Run a small GPU program and check its result.\n\n"
-	       "  --api API        the runtime to use (default: %s)\n"
-	       "  --host-only      start the runtime, but compute on the CPU\n"
-	       "  --size N         the number of elements\n"
-	       "  --check-options  validate the command line and run nothing\n"
-	       "  -h, --help       print this text\n\n"
-	       "Workloads: ",
-	       apis[0]->name);
-	list_workloads(stdout);
-	printf("APIs: ");
-	list_apis(stdout);
+	fputs("Usage: kfdtrace-workload WORKLOAD [OPTION]...\n"
+	      "Run a small GPU program and check its result.\n\n" WORKLOAD_HELP
+	      "  --hardware              refuse an OpenCL device that makes no KFD calls\n"
+	      "  --check-options         validate the command line and run nothing\n"
+	      "  -h, --help              print this text\n",
+	      stdout);
 }
 
 static bool parse_workload(struct options *options, const char *name)
@@ -71,56 +67,101 @@ static bool parse_api(struct options *options, const char *name)
 	return false;
 }
 
-/* A dispatch packet holds the grid's size in 32 bits. */
-static bool parse_size(struct options *options, const char *text)
+static bool parse_gpu(struct wishes *wishes, const char *text)
 {
-	char *end;
-	uintmax_t size = strtoumax(text, &end, 10);
+	uint32_t gpu;
 
-	if (!isdigit((unsigned char)*text) || *end || size == 0 || size > UINT32_MAX) {
-		error(0, 0, "--size must be a whole number from 1 to %" PRIu32 ", not '%s'",
-		      UINT32_MAX, text);
+	if (!parse_number("--gpu", text, 0, &gpu))
+		return false;
+	wishes->gpu = gpu;
+	return true;
+}
+
+static bool parse_rocm_path(struct wishes *wishes, const char *path)
+{
+	struct stat status;
+	int cause = stat(path, &status) < 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+
+	if (cause)
+		error(0, cause, "--rocm-path %s", path);
+	wishes->rocm_path = path;
+	return !cause;
+}
+
+static bool take_option(struct options *options, struct problem_options *given, int option)
+{
+	switch (option) {
+	case 'c':
+		options->check_only = true;
+		return true;
+	case 'h':
+		options->help = true;
+		return true;
+	case WORKLOAD_API:
+		return parse_api(options, optarg);
+	case WORKLOAD_DEVICE:
+		options->wishes.device = optarg;
+		return true;
+	case WORKLOAD_GPU:
+		return parse_gpu(&options->wishes, optarg);
+	case WORKLOAD_HARDWARE:
+		options->wishes.needs_kfd = true;
+		return true;
+	case WORKLOAD_HOST_ONLY:
+		options->host_only = true;
+		return true;
+	case WORKLOAD_PLATFORM:
+		options->wishes.platform = optarg;
+		return true;
+	case WORKLOAD_PRESET:
+		given->preset = optarg;
+		return true;
+	case WORKLOAD_REPEAT:
+		return parse_number("--repeat", optarg, 1, &options->repeat);
+	case WORKLOAD_ROCM_PATH:
+		return parse_rocm_path(&options->wishes, optarg);
+	case WORKLOAD_SIZE:
+		given->size = optarg;
+		return true;
+	case WORKLOAD_TRANSPOSE:
+		given->transpose = optarg;
+		return true;
+	default:
 		return false;
 	}
-	options->size = (uint32_t)size;
-	return true;
+}
+
+static bool options_agree(const struct options *options)
+{
+	const struct wishes *wishes = &options->wishes;
+	const char *chooser = wishes->platform ? "--platform" : wishes->device ? "--device" : NULL;
+
+	if (options->api == &rocblas_api && options->workload != &dgemm_workload)
+		error(0, 0, "--api rocblas is for dgemm, not %s", options->workload->name);
+	else if (chooser && options->api != &opencl_api)
+		error(0, 0, "%s needs --api opencl; --gpu chooses a GPU on any API", chooser);
+	else if (chooser && wishes->gpu >= 0)
+		error(0, 0, "--gpu cannot go with %s", chooser);
+	else
+		return true;
+	return false;
 }
 
 bool options_parse(struct options *options, int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "api", required_argument, NULL, 'a' },
 		{ "check-options", no_argument, NULL, 'c' },
 		{ "help", no_argument, NULL, 'h' },
-		{ "host-only", no_argument, NULL, 'H' },
-		{ "size", required_argument, NULL, 's' },
-		{ NULL },
+		WORKLOAD_OPTIONS(WORKLOAD_FOR_GETOPT){ NULL },
 	};
-	int option;
+	struct problem_options given = { 0 };
 
-	*options = (struct options){ .api = apis[0] };
-	while ((option = getopt_long(argc, argv, "h", known, NULL)) != -1) {
-		switch (option) {
-		case 'a':
-			if (!parse_api(options, optarg))
-				return false;
-			break;
-		case 'c':
-			options->check_only = true;
-			break;
-		case 'h':
-			options->help = true;
-			return true;
-		case 'H':
-			options->host_only = true;
-			break;
-		case 's':
-			if (!parse_size(options, optarg))
-				return false;
-			break;
-		default:
+	*options = (struct options){ .api = apis[0], .wishes.gpu = -1, .repeat = 1 };
+	for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+		if (!take_option(options, &given, option))
 			return false;
-		}
+		if (options->help)
+			return true;
 	}
 	if (!parse_workload(options, argv[optind]))
 		return false;
@@ -128,7 +169,5 @@ bool options_parse(struct options *options, int argc, char **argv)
 		error(0, 0, "unexpected argument '%s' after the workload", argv[optind + 1]);
 		return false;
 	}
-	if (!options->size)
-		options->size = options->workload->default_size;
-	return true;
+	return problem_parse(&options->problem, options->workload, given) && options_agree(options);
 }

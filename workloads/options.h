@@ -7,7 +7,9 @@
 struct options {
 	const struct workload *workload;
 	const struct api *api;
-	uint32_t size;
+	struct problem problem;
+	struct wishes wishes;
+	uint32_t repeat;
 	bool host_only;
 	bool check_only;
 	bool help; /* if set, the other fields mean nothing */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A workload describes a job (a kernel with its buffers, arguments and grid) and checks the result.
- * An API runs any job. Neither knows the other.
+ * A workload describes a job (a kernel with its buffers, arguments and grid) and knows its result.
+ * An API runs a job. Neither knows the other.
  */
 #ifndef KFDTRACE_WORKLOADS_WORKLOAD_H
 #define KFDTRACE_WORKLOADS_WORKLOAD_H
@@ -13,60 +13,110 @@
 #define JOB_MAX_BUFFERS 4
 #define JOB_MAX_ARGUMENTS 16
 
+enum status {
+	STATUS_PASS,
+	STATUS_WRONG_RESULT,
+	STATUS_TROUBLE,
+};
+
+/* A vector has m elements. A matrix product is m by n, and each of its sums has k terms. */
+struct problem {
+	uint32_t m, n, k;
+	bool transpose_a, transpose_b;
+};
+
+enum type {
+	TYPE_NONE,
+	TYPE_BUFFER,
+	TYPE_UINT,
+	TYPE_FLOAT,
+	TYPE_DOUBLE,
+};
+
 struct buffer {
 	size_t size;
-	bool is_result;
 	void *data; /* in ordinary host memory */
 };
 
-enum argument_kind {
-	ARGUMENT_END,
-	ARGUMENT_BUFFER,
-	ARGUMENT_UINT,
-};
-
 struct argument {
-	enum argument_kind kind;
+	enum type type;
 	union {
 		size_t buffer; /* an index into the job's buffers */
 		uint32_t uint;
+		double real;
 	};
 };
 
+struct result {
+	const char *name;
+	size_t buffer;
+	enum type type;
+	size_t count;
+	size_t rows;          /* of a column-major matrix; zero for a vector */
+	double tolerance;     /* the largest relative error that passes */
+	bool prefers_mapping; /* to a copy, where the API has both */
+};
+
 struct job {
+	struct problem problem;
 	const char *kernel;
-	uint32_t size; /* of the problem, in the workload's own unit */
 	size_t buffer_count;
 	struct buffer buffers[JOB_MAX_BUFFERS];
+	struct buffer notes; /* the workload's own; no device sees it */
+	struct result result;
 	struct argument arguments[JOB_MAX_ARGUMENTS + 1];
 	unsigned dimensions;
-	uint32_t grid[3]; /* in work-items */
+	uint32_t grid[3]; /* in work-items; the kernel ignores any that are added to fill a group */
 	uint16_t workgroup[3];
 };
 
 struct workload {
 	const char *name;
-	uint32_t default_size;
-	/* The job for a problem of this size. Its buffers have no data yet. */
-	struct job (*describe)(uint32_t size);
-	/* Fills the inputs, and prints a line that states the problem. */
+	struct problem default_problem;
+	/* The job for a problem. Its buffers have no data yet. */
+	struct job (*describe)(struct problem problem);
+	/* Prints the problem. */
+	void (*introduce)(const struct job *job);
+	/* Fills the inputs. NULL if there are none. */
 	void (*prepare)(struct job *job);
 	/* Does the kernel's work on the CPU. */
 	void (*compute)(struct job *job);
-	/* Checks every element of the result, and prints a line that starts with PASS or FAIL. */
-	bool (*check)(const struct job *job);
+	/* What an element of the result must be, worked out without compute(). */
+	double (*expected)(const struct job *job, size_t index);
 };
 
-/* Each function starts the runtime, lists its devices and stops it. False follows a message. */
+/* Which runtime and device the user asked for. NULL, and a negative number, leave the choice open.
+ */
+struct wishes {
+	const char *rocm_path;
+	int64_t gpu;
+	const char *platform, *device;
+	bool needs_kfd;
+};
+
+/* Each function marks its phases, and gives false after a message. */
 struct api {
 	const char *name;
-	/* Copies every buffer to a GPU, runs the kernel, and copies the results back. */
-	bool (*run_on_device)(struct job *job);
-	/* Calls compute() instead, and leaves the GPU alone. */
-	bool (*run_on_host)(struct job *job, void (*compute)(struct job *job));
+	/* Loads and starts the runtime, and lists its devices. */
+	bool (*start)(const struct wishes *wishes);
+	/* Makes a queue, the kernel and the buffers on the device. */
+	bool (*set_up)(const struct job *job);
+	/* Copies every buffer to the device, runs the kernel, and copies the result back. */
+	bool (*execute)(struct job *job);
+	/* These undo as much as set_up() and start() did, whether or not those succeeded. */
+	bool (*clean_up)(void);
+	bool (*stop)(void); /* NULL if the runtime has no such call */
 };
 
-extern const struct workload vector_add_workload;
-extern const struct api rocr_api;
+/* For an argument that is not a buffer. Its bytes start at the union. */
+static inline size_t argument_size(const struct argument *argument)
+{
+	if (argument->type == TYPE_NONE)
+		return 0;
+	return argument->type == TYPE_DOUBLE ? sizeof(argument->real) : sizeof(argument->uint);
+}
+
+extern const struct workload dgemm_workload, memset_workload, vector_add_workload;
+extern const struct api opencl_api, rocblas_api, rocr_api;
 
 #endif

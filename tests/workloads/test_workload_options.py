@@ -48,7 +48,7 @@ def test_checking_good_options_does_nothing(workload, arguments):
 def test_help_lists_the_choices(workload):
     result = workload("--help")
     assert result.returncode == 0
-    assert result.stdout.endswith("Workloads: vector-add\nAPIs: hsa\n")
+    assert {"vector-add", "memset", "dgemm", "--api"} <= set(result.stdout.split())
 
 
 def test_lost_output_is_trouble(workload):

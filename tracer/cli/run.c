@@ -1,29 +1,20 @@
 /* SPDX-License-Identifier: MIT */
+#include "../../workloads/command_line.h"
 #include "cli/commands.h"
 #include "cli/companion.h"
 #include "cli/gpu_choice.h"
 #include "cli/workload.h"
 
-static const char help[] = "Usage: kfdtrace run WORKLOAD [OPTION]...\n"
-			   "Trace a built-in workload. Print its timeline, and then PASS or FAIL.\n"
-			   "It runs on the virtual GPU if this machine has no AMD GPU.\n\n"
-			   "Workloads:\n"
-			   "  vector-add              c[i] = a[i] + b[i], in floats\n\n"
-			   "Options:\n"
-			   "  --api hsa               the runtime to use\n"
-			   "  --size N                the number of elements (default: 100)\n"
-			   "  --host-only             start the runtime, but compute on the CPU\n"
-			   "  --hardware              never use the virtual GPU\n"
-			   "  -v, --verbose           every field of every call\n"
-			   "  -o, --output FILE       keep the trace, as record does\n" RECORD_HELP
-			   "\nExit status: 0 for PASS, 1 for FAIL, 2 for trouble.\n";
+static const char help[] =
+	"Usage: kfdtrace run WORKLOAD [OPTION]...\n"
+	"Trace a built-in workload. Print its timeline, and then PASS or FAIL.\n"
+	"It runs on the virtual GPU if this machine has no AMD GPU.\n\n" WORKLOAD_HELP
+	"  --hardware              never use the virtual GPU, or another vendor's OpenCL\n"
+	"  -v, --verbose           every field of every call\n"
+	"  -o, --output FILE       keep the trace, as record does\n" RECORD_HELP
+	"\nExit status: 0 for PASS, 1 for FAIL, 2 for trouble.\n";
 
-enum {
-	OPTION_API = RECORD_OPTIONS_END,
-	OPTION_HARDWARE,
-	OPTION_HOST_ONLY,
-	OPTION_SIZE,
-};
+#define SPELLING(name, has_arg, value) [(value) - WORKLOAD_API] = "--" name,
 
 struct run {
 	struct record_options recording;
@@ -32,46 +23,39 @@ struct run {
 	bool host_only, needs_hardware, verbose, wants_help;
 };
 
+/* The workload's program checks the values. */
+static void pass_on(struct run *run, enum workload_option option)
+{
+	static const char *const spellings[] = { WORKLOAD_OPTIONS(SPELLING) };
+
+	words_add(&run->workload, spellings[option - WORKLOAD_API]);
+	if (optarg)
+		words_add(&run->workload, optarg);
+	if (option == WORKLOAD_API)
+		run->api = optarg;
+	run->host_only |= option == WORKLOAD_HOST_ONLY;
+	run->needs_hardware |= option == WORKLOAD_HARDWARE;
+}
+
 static bool take_option(struct run *run, int option, char **argv)
 {
-	switch (option) {
-	case 'h':
+	if (option == 'h')
 		run->wants_help = true;
-		return true;
-	case 'v':
+	else if (option == 'v')
 		run->verbose = true;
-		return true;
-	case OPTION_HARDWARE:
-		run->needs_hardware = true;
-		return true;
-	case OPTION_HOST_ONLY:
-		run->host_only = true;
-		words_add(&run->workload, "--host-only");
-		return true;
-	case OPTION_API:
-		run->api = optarg;
-		words_add(&run->workload, "--api");
-		words_add(&run->workload, optarg);
-		return true;
-	case OPTION_SIZE:
-		words_add(&run->workload, "--size");
-		words_add(&run->workload, optarg);
-		return true;
-	default:
+	else if (option >= WORKLOAD_API)
+		pass_on(run, option);
+	else
 		return record_options_take(&run->recording, option, argv);
-	}
+	return true;
 }
 
 static int parse_and_run(struct run *run, int argc, char **argv)
 {
 	static const struct option known[] = {
 		RECORD_OPTIONS,
-		{ "api", required_argument, NULL, OPTION_API },
-		{ "hardware", no_argument, NULL, OPTION_HARDWARE },
-		{ "host-only", no_argument, NULL, OPTION_HOST_ONLY },
-		{ "size", required_argument, NULL, OPTION_SIZE },
 		{ "verbose", no_argument, NULL, 'v' },
-		{ 0 },
+		WORKLOAD_OPTIONS(WORKLOAD_FOR_GETOPT){ 0 },
 	};
 	char *title;
 	int status;

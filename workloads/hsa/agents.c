@@ -76,6 +76,21 @@ void agents_print(const struct agents *agents)
 	}
 }
 
+bool agents_select_gpu(struct agents *agents, size_t index)
+{
+	size_t gpus = 0;
+
+	for (size_t i = 0; i < agents->count; i++) {
+		if (agents->list[i].type == HSA_DEVICE_TYPE_GPU && gpus++ == index) {
+			agents->selected = &agents->list[i];
+			return true;
+		}
+	}
+	error(0, 0, "there is no --gpu %zu: the runtime found %zu, and they count from 0", index,
+	      gpus);
+	return false;
+}
+
 bool agents_have_gpu(const struct agents *agents)
 {
 	for (size_t i = 0; i < agents->count; i++)
@@ -89,7 +104,8 @@ void agents_explain_no_gpu(void)
 	error(0, 0,
 	      "the runtime found no GPU. Check access to /dev/dri/renderD*, and "
 	      "ROCR_VISIBLE_DEVICES. "
-	      "If this ROCr is older than the GPU, install ROCm under /opt/rocm and build afresh");
+	      "If this ROCr is older than the GPU, install ROCm under /opt/rocm, or give "
+	      "--rocm-path");
 }
 
 void agents_free(struct agents *agents)

@@ -18,11 +18,14 @@ struct agent {
 struct agents {
 	struct agent *list;
 	size_t count;
+	const struct agent *selected; /* the only GPU to use, or NULL for any */
 };
 
 /* Adds every agent to an empty list, which needs agents_free() even after a failure. */
 bool agents_discover(struct agents *agents);
 void agents_print(const struct agents *agents);
+/* @index counts only GPUs, from 0. */
+bool agents_select_gpu(struct agents *agents, size_t index);
 bool agents_have_gpu(const struct agents *agents);
 void agents_explain_no_gpu(void);
 void agents_free(struct agents *agents);

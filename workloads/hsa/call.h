@@ -6,8 +6,10 @@
 #include <hsa/hsa_ext_amd.h>
 #include <stdbool.h>
 
+#include "library.h"
+
 /* Calls an HSA function. If it fails, prints its name and status and gives false. */
-#define CALL(function, ...) call_succeeded(#function, function(__VA_ARGS__))
+#define CALL(function, ...) call_succeeded(#function, LOADED(function)(__VA_ARGS__))
 
 bool call_succeeded(const char *what, hsa_status_t status);
 

@@ -5,23 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static int processor_length(const struct agent *gpu)
-{
-	return (int)strcspn(gpu->target, ":");
-}
-
-/* The code objects suit any xnack and sramecc setting, so only the processor has to match. */
-static const struct code_object *find_code(const struct agent *gpu, const char *kernel)
-{
-	size_t length = processor_length(gpu);
-
-	for (const struct code_object *code = code_objects; code->kernel; code++) {
-		if (strcmp(code->kernel, kernel) == 0 && strlen(code->target) == length &&
-		    strncmp(code->target, gpu->target, length) == 0)
-			return code;
-	}
-	return NULL;
-}
+#include "target.h"
 
 static bool choose_gpu(struct device *device, const struct agents *agents, const char *kernel)
 {
@@ -30,9 +14,10 @@ static bool choose_gpu(struct device *device, const struct agents *agents, const
 	for (size_t i = 0; i < agents->count; i++) {
 		const struct agent *agent = &agents->list[i];
 
-		if (agent->type != HSA_DEVICE_TYPE_GPU)
+		if (agent->type != HSA_DEVICE_TYPE_GPU ||
+		    (agents->selected && agent != agents->selected))
 			continue;
-		device->code = find_code(agent, kernel);
+		device->code = target_find_code(code_objects, kernel, agent->target);
 		if (device->code) {
 			device->gpu = agent->handle;
 			printf("computing on agent %zu\n", i);
@@ -42,12 +27,12 @@ static bool choose_gpu(struct device *device, const struct agents *agents, const
 			unsupported = agent;
 	}
 	if (unsupported) {
-		int length = processor_length(unsupported);
+		int length = (int)strcspn(unsupported->target, ":");
 
 		error(0, 0,
-		      "this build has no code object for %.*s; add it (meson configure build "
+		      "this build has no code object for %s; add it (meson configure build "
 		      "-Dextra_gpu_targets=%.*s) and build again",
-		      length, unsupported->target, length, unsupported->target);
+		      unsupported->target, length, unsupported->target);
 	} else {
 		agents_explain_no_gpu();
 	}

@@ -16,7 +16,7 @@ struct device {
 	const struct code_object *code;
 };
 
-/* Chooses the first GPU that the kernel was compiled for, and prints which it is. */
+/* Chooses the selected GPU, or the first that the kernel was compiled for, and prints which. */
 bool device_choose(struct device *device, const struct agents *agents, const char *kernel);
 
 /* Allocates memory that the GPU can reach. It needs device_free() even after a failure. */

@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 static bool read_descriptor(struct kernel *kernel, const struct device *device)
 {
@@ -33,6 +32,7 @@ bool kernel_load(struct kernel *kernel, const struct device *device)
 {
 	hsa_profile_t profile;
 
+	kernel->code = device->code;
 	return CALL(hsa_agent_get_info, device->gpu, HSA_AGENT_INFO_PROFILE, &profile) &&
 	       CALL(hsa_code_object_reader_create_from_memory, device->code->elf,
 		    device->code->size, &kernel->reader) &&
@@ -55,30 +55,33 @@ bool kernel_unload(struct kernel *kernel)
 	return ok;
 }
 
-/* Arguments lie in order, each aligned to its size. Hidden ones may follow, and are zero. */
+void kernel_print(const struct kernel *kernel)
+{
+	printf("kernel %s for %s: wave%u; bytes of arguments %" PRIu32 ", LDS %" PRIu32
+	       ", scratch %" PRIu32 "\n",
+	       kernel->code->kernel, kernel->code->target, kernel->code->wave_size,
+	       kernel->kernarg_size, kernel->group_segment_size, kernel->private_segment_size);
+}
+
+/* The hidden arguments, such as the grid's offset, are zero. */
 bool kernel_write_arguments(const struct kernel *kernel, const struct job *job,
 			    void *const *addresses, void *kernarg)
 {
-	size_t offset = 0;
-
 	memset(kernarg, 0, kernel->kernarg_size);
-	for (const struct argument *argument = job->arguments; argument->kind != ARGUMENT_END;
-	     argument++) {
-		const void *value = &argument->uint;
-		size_t size = sizeof(argument->uint);
+	for (size_t i = 0; job->arguments[i].type || kernel->code->arguments[i].size; i++) {
+		const struct argument *argument = &job->arguments[i];
+		const struct kernarg *place = &kernel->code->arguments[i];
+		bool is_buffer = argument->type == TYPE_BUFFER;
+		const void *value =
+			is_buffer ? (const void *)&addresses[argument->buffer] : &argument->uint;
+		size_t size = is_buffer ? sizeof(*addresses) : argument_size(argument);
 
-		if (argument->kind == ARGUMENT_BUFFER) {
-			value = &addresses[argument->buffer];
-			size = sizeof(*addresses);
-		}
-		offset = roundup(offset, size);
-		if (offset + size > kernel->kernarg_size) {
-			error(0, 0, "%s takes %" PRIu32 " bytes of arguments, and was given more",
-			      job->kernel, kernel->kernarg_size);
+		if (size != place->size) {
+			error(0, 0, "argument %zu of %s takes %zu bytes, and was given %zu", i,
+			      job->kernel, place->size, size);
 			return false;
 		}
-		memcpy((char *)kernarg + offset, value, size);
-		offset += size;
+		memcpy((char *)kernarg + place->offset, value, size);
 	}
 	return true;
 }

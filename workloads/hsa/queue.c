@@ -17,7 +17,7 @@ static void on_error(hsa_status_t status, hsa_queue_t *aql, void *data)
 
 	(void)aql;
 	queue->error = status;
-	hsa_signal_store_screlease(queue->done, FAILED);
+	LOADED(hsa_signal_store_screlease)(queue->done, FAILED);
 }
 
 bool queue_create(struct queue *queue, const struct device *device)
@@ -48,8 +48,9 @@ static bool await(struct queue *queue, const char *what)
 
 	/* HSA lets a wait return early. */
 	do {
-		value = hsa_signal_wait_scacquire(queue->done, HSA_SIGNAL_CONDITION_LT, PENDING,
-						  UINT64_MAX, HSA_WAIT_STATE_BLOCKED);
+		value = LOADED(hsa_signal_wait_scacquire)(queue->done, HSA_SIGNAL_CONDITION_LT,
+							  PENDING, UINT64_MAX,
+							  HSA_WAIT_STATE_BLOCKED);
 	} while (value >= PENDING);
 	if (!call_succeeded(what, queue->error))
 		return false;
@@ -61,7 +62,7 @@ static bool await(struct queue *queue, const char *what)
 bool queue_copy(struct queue *queue, void *to, hsa_agent_t to_agent, const void *from,
 		hsa_agent_t from_agent, size_t size)
 {
-	hsa_signal_store_relaxed(queue->done, PENDING);
+	LOADED(hsa_signal_store_relaxed)(queue->done, PENDING);
 	return CALL(hsa_amd_memory_async_copy, to, to_agent, from, from_agent, size, 0, NULL,
 		    queue->done) &&
 	       await(queue, "the copy");
@@ -86,11 +87,11 @@ bool queue_dispatch(struct queue *queue, const struct kernel *kernel, const stru
 		    void *kernarg)
 {
 	/* Every earlier packet has completed, so the ring has room. */
-	uint64_t index = hsa_queue_add_write_index_relaxed(queue->aql, 1);
+	uint64_t index = LOADED(hsa_queue_add_write_index_relaxed)(queue->aql, 1);
 	hsa_kernel_dispatch_packet_t *ring = queue->aql->base_address;
 	hsa_kernel_dispatch_packet_t *packet = &ring[index % queue->aql->size];
 
-	hsa_signal_store_relaxed(queue->done, PENDING);
+	LOADED(hsa_signal_store_relaxed)(queue->done, PENDING);
 	packet->workgroup_size_x = job->workgroup[0];
 	packet->workgroup_size_y = job->workgroup[1];
 	packet->workgroup_size_z = job->workgroup[2];
@@ -105,6 +106,6 @@ bool queue_dispatch(struct queue *queue, const struct kernel *kernel, const stru
 	packet->reserved2 = 0;
 	packet->completion_signal = queue->done;
 	publish(packet, job->dimensions);
-	hsa_signal_store_screlease(queue->aql->doorbell_signal, (hsa_signal_value_t)index);
+	LOADED(hsa_signal_store_screlease)(queue->aql->doorbell_signal, (hsa_signal_value_t)index);
 	return await(queue, "the dispatch");
 }

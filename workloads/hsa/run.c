@@ -2,169 +2,142 @@
 /* Runs a job through ROCr, the HSA runtime, with a phase marker for each step. */
 #include <error.h>
 #include <kfdtrace/marker.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "queue.h"
 
-struct run {
-	struct job *job;
-	struct device device;
-	struct queue queue;
-	struct kernel kernel;
-	/* Copy engines cannot reach ordinary host memory, so each buffer passes through another. */
-	void *staging[JOB_MAX_BUFFERS];
-	void *local[JOB_MAX_BUFFERS];
-	void *kernarg;
-};
+static bool is_started;
+static struct agents agents;
+static struct device device;
+static struct queue queue;
+static struct kernel kernel;
+/* Copy engines cannot reach ordinary host memory, so each buffer passes through another. */
+static void *staging[JOB_MAX_BUFFERS];
+static void *local[JOB_MAX_BUFFERS];
+static void *kernarg;
 
-static bool start_runtime(void)
+static bool start_runtime(const char *rocm_path)
 {
+	static const char *const layers[] = { ROCR_LIBRARIES, NULL };
+
 	kfdtrace_phase("runtime start: hsa_init");
-	if (call_succeeded("hsa_init", hsa_init()))
-		return true;
-	error(0, 0, "the runtime needs an AMD GPU, the amdgpu driver and access to /dev/kfd");
-	return false;
-}
-
-static bool stop_runtime(void)
-{
-	bool ok;
-
-	kfdtrace_phase("runtime stop: hsa_shut_down");
-	ok = call_succeeded("hsa_shut_down", hsa_shut_down());
-	kfdtrace_phase_end();
-	return ok;
-}
-
-static bool list_agents(struct agents *agents)
-{
-	kfdtrace_phase("agent discovery: hsa_iterate_agents");
-	if (!agents_discover(agents))
+	if (!library_substitute(rocm_path, layers) ||
+	    !library_load(rocm_path, "libhsa-runtime64", "Install ROCr, or give --rocm-path"))
 		return false;
-	agents_print(agents);
-	return true;
+	is_started = call_succeeded("hsa_init", LOADED(hsa_init)());
+	if (!is_started)
+		error(0, 0,
+		      "the runtime needs an AMD GPU, the amdgpu driver and access to /dev/kfd");
+	return is_started;
 }
 
-static bool create_queue(struct run *run)
+static bool start(const struct wishes *wishes)
+{
+	if (!start_runtime(wishes->rocm_path))
+		return false;
+	kfdtrace_phase("agent discovery: hsa_iterate_agents");
+	if (!agents_discover(&agents))
+		return false;
+	agents_print(&agents);
+	if (!agents_have_gpu(&agents))
+		agents_explain_no_gpu();
+	return wishes->gpu < 0 || agents_select_gpu(&agents, wishes->gpu);
+}
+
+static bool create_queue(void)
 {
 	kfdtrace_phase("queue creation: hsa_queue_create");
-	return queue_create(&run->queue, &run->device);
+	return queue_create(&queue, &device);
 }
 
-static bool load_kernel(struct run *run)
+static bool load_kernel(void)
 {
 	kfdtrace_phase("kernel load: hsa_executable_freeze");
-	return kernel_load(&run->kernel, &run->device);
+	if (!kernel_load(&kernel, &device))
+		return false;
+	kernel_print(&kernel);
+	return true;
 }
 
-static bool allocate(struct run *run)
+static bool allocate(const struct job *job)
 {
-	const struct device *device = &run->device;
-
 	kfdtrace_phase("allocation: hsa_amd_memory_pool_allocate");
-	for (size_t i = 0; i < run->job->buffer_count; i++) {
-		size_t size = run->job->buffers[i].size;
+	for (size_t i = 0; i < job->buffer_count; i++) {
+		size_t size = job->buffers[i].size;
 
-		if (!device_allocate(device, device->local_pool, size, &run->local[i]) ||
-		    !device_allocate(device, device->staging_pool, size, &run->staging[i]))
+		if (!device_allocate(&device, device.local_pool, size, &local[i]) ||
+		    !device_allocate(&device, device.staging_pool, size, &staging[i]))
 			return false;
 	}
-	return device_allocate(device, device->kernarg_pool, run->kernel.kernarg_size,
-			       &run->kernarg);
+	return device_allocate(&device, device.kernarg_pool, kernel.kernarg_size, &kernarg);
 }
 
-/* Results go too: their poison replaces whatever an earlier run left in device memory. */
-static bool copy_to_device(struct run *run)
+static bool set_up(const struct job *job)
+{
+	return agents_have_gpu(&agents) && device_choose(&device, &agents, job->kernel) &&
+	       create_queue() && load_kernel() && allocate(job);
+}
+
+/* The result goes too: its poison replaces whatever an earlier run left in device memory. */
+static bool copy_to_device(const struct job *job)
 {
 	kfdtrace_phase("copy to GPU: hsa_amd_memory_async_copy");
-	for (size_t i = 0; i < run->job->buffer_count; i++) {
-		const struct buffer *buffer = &run->job->buffers[i];
+	for (size_t i = 0; i < job->buffer_count; i++) {
+		const struct buffer *buffer = &job->buffers[i];
 
-		memcpy(run->staging[i], buffer->data, buffer->size);
-		if (!queue_copy(&run->queue, run->local[i], run->device.gpu, run->staging[i],
-				run->device.cpu, buffer->size))
+		memcpy(staging[i], buffer->data, buffer->size);
+		if (!queue_copy(&queue, local[i], device.gpu, staging[i], device.cpu, buffer->size))
 			return false;
 	}
 	return true;
 }
 
-static bool dispatch(struct run *run)
+static bool dispatch(const struct job *job)
 {
 	kfdtrace_phase("dispatch");
-	return kernel_write_arguments(&run->kernel, run->job, run->local, run->kernarg) &&
-	       queue_dispatch(&run->queue, &run->kernel, run->job, run->kernarg);
+	return kernel_write_arguments(&kernel, job, local, kernarg) &&
+	       queue_dispatch(&queue, &kernel, job, kernarg);
 }
 
-static bool copy_from_device(struct run *run)
+static bool copy_from_device(struct job *job)
 {
-	kfdtrace_phase("copy from GPU: hsa_amd_memory_async_copy");
-	for (size_t i = 0; i < run->job->buffer_count; i++) {
-		struct buffer *buffer = &run->job->buffers[i];
+	size_t i = job->result.buffer;
 
-		if (!buffer->is_result)
-			continue;
-		if (!queue_copy(&run->queue, run->staging[i], run->device.cpu, run->local[i],
-				run->device.gpu, buffer->size))
-			return false;
-		memcpy(buffer->data, run->staging[i], buffer->size);
-	}
+	kfdtrace_phase("copy from GPU: hsa_amd_memory_async_copy");
+	if (!queue_copy(&queue, staging[i], device.cpu, local[i], device.gpu, job->buffers[i].size))
+		return false;
+	memcpy(job->buffers[i].data, staging[i], job->buffers[i].size);
 	return true;
+}
+
+static bool execute(struct job *job)
+{
+	return copy_to_device(job) && dispatch(job) && copy_from_device(job);
 }
 
 /* The queue goes first, since after an error its waves may still refer to the rest. */
-static bool clean_up(struct run *run)
+static bool clean_up(void)
 {
 	bool ok;
 
 	kfdtrace_phase("clean-up: hsa_queue_destroy, hsa_amd_memory_pool_free");
-	ok = queue_destroy(&run->queue);
-	ok &= kernel_unload(&run->kernel);
-	for (size_t i = 0; i < run->job->buffer_count; i++) {
-		ok &= device_free(run->local[i]);
-		ok &= device_free(run->staging[i]);
+	ok = queue_destroy(&queue);
+	ok &= kernel_unload(&kernel);
+	for (size_t i = 0; i < JOB_MAX_BUFFERS; i++) {
+		ok &= device_free(local[i]);
+		ok &= device_free(staging[i]);
 	}
-	ok &= device_free(run->kernarg);
+	ok &= device_free(kernarg);
 	return ok;
 }
 
-static bool run_on_device(struct job *job)
+static bool stop(void)
 {
-	struct agents agents = { 0 };
-	struct run run = { .job = job };
-	bool ok;
-
-	if (!start_runtime())
-		return false;
-	ok = list_agents(&agents) && device_choose(&run.device, &agents, job->kernel) &&
-	     create_queue(&run) && load_kernel(&run) && allocate(&run) && copy_to_device(&run) &&
-	     dispatch(&run) && copy_from_device(&run);
-	ok &= clean_up(&run);
 	agents_free(&agents);
-	return stop_runtime() && ok;
+	if (!is_started)
+		return true;
+	kfdtrace_phase("runtime stop: hsa_shut_down");
+	return call_succeeded("hsa_shut_down", LOADED(hsa_shut_down)());
 }
 
-static bool run_on_host(struct job *job, void (*compute)(struct job *job))
-{
-	struct agents agents = { 0 };
-	bool ok;
-
-	if (!start_runtime())
-		return false;
-	ok = list_agents(&agents);
-	if (ok && !agents_have_gpu(&agents))
-		agents_explain_no_gpu();
-	if (ok) {
-		kfdtrace_phase("computation on the CPU");
-		printf("computing on the CPU\n");
-		compute(job);
-	}
-	agents_free(&agents);
-	return stop_runtime() && ok;
-}
-
-const struct api rocr_api = {
-	.name = "hsa",
-	.run_on_device = run_on_device,
-	.run_on_host = run_on_host,
-};
+const struct api rocr_api = { "hsa", start, set_up, execute, clean_up, stop };

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+#include "check.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+static double element(const struct job *job, size_t index)
+{
+	const void *data = job->buffers[job->result.buffer].data;
+
+	switch (job->result.type) {
+	case TYPE_UINT:
+		return ((const uint32_t *)data)[index];
+	case TYPE_FLOAT:
+		return ((const float *)data)[index];
+	default:
+		return ((const double *)data)[index];
+	}
+}
+
+void check_round(struct findings *findings, const struct workload *workload, const struct job *job)
+{
+	findings->rounds++;
+	for (size_t i = 0; i < job->result.count; i++) {
+		double actual = element(job, i), expected = workload->expected(job, i);
+		double error = actual == expected ? 0 : fabs((actual - expected) / expected);
+
+		if (isnan(error) || error > findings->largest_error)
+			findings->largest_error = error;
+		if ((isnan(error) || error > job->result.tolerance) && findings->wrong++ == 0)
+			findings->first_wrong = i;
+	}
+}
+
+static void print_failure(const struct findings *findings, const struct workload *workload,
+			  const struct job *job)
+{
+	const struct result *result = &job->result;
+	int digits = result->type == TYPE_FLOAT ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+	size_t index = findings->first_wrong;
+
+	if (result->rows)
+		printf("FAIL: %s[%zu, %zu]", result->name, index % result->rows,
+		       index / result->rows);
+	else
+		printf("FAIL: %s[%zu]", result->name, index);
+	printf(" is %.*g, expected %.*g; %zu of %zu elements wrong", digits, element(job, index),
+	       digits, workload->expected(job, index), findings->wrong, result->count);
+}
+
+void check_report(const struct findings *findings, const struct workload *workload,
+		  const struct job *job)
+{
+	const struct result *result = &job->result;
+
+	if (result->tolerance > 0)
+		printf("largest relative error: %.3g (%.3g machine epsilons; up to %.3g pass)\n",
+		       findings->largest_error, findings->largest_error / DBL_EPSILON,
+		       result->tolerance / DBL_EPSILON);
+	if (findings->wrong)
+		print_failure(findings, workload, job);
+	else
+		printf("PASS: %zu of %zu elements correct", result->count, result->count);
+	if (findings->rounds > 1)
+		printf(findings->wrong ? " in round %" PRIu32 : " in each of %" PRIu32 " rounds",
+		       findings->rounds);
+	putchar('\n');
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* OpenCL's platforms and devices. */
+#ifndef KFDTRACE_WORKLOADS_OPENCL_DEVICES_H
+#define KFDTRACE_WORKLOADS_OPENCL_DEVICES_H
+
+#include "call.h"
+#include "workload.h"
+
+#define OPENCL_NAME_SIZE 1024
+
+struct opencl_platform {
+	cl_platform_id id;
+	unsigned number;
+	char name[OPENCL_NAME_SIZE];
+	bool is_amd; /* Mesa's platforms have AMD GPUs too, but reach them without KFD */
+};
+
+struct opencl_device {
+	struct opencl_platform platform;
+	cl_device_id id;
+	unsigned number; /* within its platform */
+	char name[OPENCL_NAME_SIZE];
+	cl_device_type type;
+};
+
+/* Prints every platform and device, and chooses one. False follows a message. */
+bool opencl_choose_device(struct opencl_device *device, const struct wishes *wishes);
+
+#endif

@@ -1,0 +1,1 @@
+rocblas_sources = files('run.c')
