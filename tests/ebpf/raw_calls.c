@@ -95,7 +95,7 @@ static void calls_of_32_bits(void)
 	for (size_t i = 0; i < COUNT(numbers); i++) {
 		long result = numbers[i];
 
-		/* Its own first argument is bad. The device is where a 64-bit call has its first. */
+		/* Its own first argument is bad, and a 64-bit call's would be the device. */
 		__asm__ volatile("int $0x80"
 				 : "+a"(result)
 				 : "b"(-1), "c"(0), "d"(0), "D"(kfd), "S"(AMDKFD_IOC_GET_VERSION)

@@ -23,7 +23,7 @@ UNCLAIMED = {"closed_through_syscall": ["close"], "raw_ioctl_unseen": ["ioctl"],
 CLOSED_UNSEEN = {"closed_and_reused": 3, "opened_as_a_stream": 1}
 # The kernel's account of an interruption is not the program's; and FUSE refuses creat().
 LEFT_OUT = {"interrupted_wait", "restarted_wait", "jump_out_of_a_wait", "cancelled_in_a_wait",
-             "number_changes_hands_unseen"}
+            "number_changes_hands_unseen"}
 
 
 def calls_in(lines):

@@ -65,6 +65,18 @@ def assert_call_matches(line, call):
         assert_half_matches(line, call, "out")
 
 
+def assert_the_probe_saw(recorded, result):
+    assert result.returncode == 0, result.stderr
+    seen = probe_log.by_thread(probe_log.parse(result.stdout))
+    assert recorded.keys() == seen.keys()
+    for tid in seen:
+        for line, call in zip(recorded[tid], seen[tid], strict=True):
+            try:
+                assert_call_matches(line, call)
+            except (AssertionError, KeyError, TypeError) as error:
+                raise AssertionError(f"the probe saw {call}\nthe trace has {line}") from error
+
+
 @pytest.mark.parametrize("scenario, options", [
     *(pytest.param(name, [], id=name) for name in SCENARIOS),
     pytest.param("signals", ["--sync"], id="signals-sync"),
@@ -79,15 +91,7 @@ def test_the_program_cannot_tell(guest, probe, scenario, options):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_the_trace_holds_what_the_program_saw(guest, probe, scenario):
     trace = guest.record(probe, *SCENARIOS[scenario])
-    assert trace.result.returncode == 0, trace.result.stderr
-    seen, recorded = probe_log.by_thread(probe_log.parse(trace.result.stdout)), kfd_calls(trace)
-    assert recorded.keys() == seen.keys()
-    for tid in seen:
-        for line, call in zip(recorded[tid], seen[tid], strict=True):
-            try:
-                assert_call_matches(line, call)
-            except (AssertionError, KeyError, TypeError) as error:
-                raise AssertionError(f"the probe saw {call}\nthe trace has {line}") from error
+    assert_the_probe_saw(kfd_calls(trace), trace.result)
 
 
 @pytest.mark.parametrize("scenario", [*SCENARIOS, "rocminfo"])
