@@ -131,6 +131,7 @@ def lds_forms() -> Iterator[str]:
         yield f"ds_write_{kind}{half} v6, {data} offset:40000"
         for pair in ("2", "2st64"):
             yield f"ds_read{pair}_{kind} {registers('v', 6, 2 * bits)}, v6 offset0:2 offset1:1"
+            yield f"ds_read{pair}_{kind} {registers('v', 6, 2 * bits)}, v6 offset0:3 offset1:4"
             yield f"ds_write{pair}_{kind} v6, {data}, {more} offset0:1 offset1:2"
     for atomic, bits in itertools.product(LDS_ATOMICS, (32, 64)):
         op, sign = atomic.split("_")

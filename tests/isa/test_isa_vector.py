@@ -147,7 +147,7 @@ def pools():
 
 def check(machine, pools, rng, line, code, mode, columns=()):
     model = Model(line, mode)
-    wave = Wave.noise(rng, all_lanes=bool(columns))
+    wave = Wave.noise(rng, all_lanes=bool(columns) or rng.random() < 0.4)
     for (operand, t), column in itertools.zip_longest(model.sources, columns):
         if operand.kind == "v" or (operand.kind == "s" and operand.index < 32):
             wave.write(operand, column or rng.choices(pools[t], k=64))

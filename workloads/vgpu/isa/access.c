@@ -2,8 +2,12 @@
 #include "access.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "registers are copied to GPU memory");
+
+typedef uint32_t four_words __attribute__((vector_size(16), aligned(4)));
+typedef uint64_t two_pairs __attribute__((vector_size(16)));
 
 /* Inlined for each size, so that the copies become plain moves. */
 static inline void gather(uint32_t *restrict row, const uint8_t *bytes, const uint32_t *offsets,
@@ -17,12 +21,10 @@ static inline void gather(uint32_t *restrict row, const uint8_t *bytes, const ui
 	}
 }
 
-/* A tiled dgemm spends most of its time here, and compilers do not find these shuffles. */
-static void gather_pairs(uint32_t *restrict rows, const uint8_t *bytes, const uint32_t *offsets)
+/* A tiled dgemm spends most of its time in these two, and compilers do not find the shuffles. */
+static inline void gather_pairs(uint32_t *restrict rows, const uint8_t *bytes,
+				const uint32_t *offsets)
 {
-	typedef uint32_t four_words __attribute__((vector_size(16)));
-	typedef uint64_t two_pairs __attribute__((vector_size(16)));
-
 	for (unsigned lane = 0; lane < LANES; lane += 4) {
 		uint64_t pairs[4];
 
@@ -31,17 +33,41 @@ static void gather_pairs(uint32_t *restrict rows, const uint8_t *bytes, const ui
 
 		four_words a = (four_words)(two_pairs){ pairs[0], pairs[1] };
 		four_words b = (four_words)(two_pairs){ pairs[2], pairs[3] };
-		four_words low = __builtin_shufflevector(a, b, 0, 2, 4, 6);
-		four_words high = __builtin_shufflevector(a, b, 1, 3, 5, 7);
 
-		memcpy(rows + lane, &low, sizeof(low));
-		memcpy(rows + LANES + lane, &high, sizeof(high));
+		*(four_words *)(rows + lane) = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+		*(four_words *)(rows + LANES + lane) = __builtin_shufflevector(a, b, 1, 3, 5, 7);
+	}
+}
+
+static inline void gather_quads(uint32_t *restrict rows, const uint8_t *bytes,
+				const uint32_t *offsets)
+{
+	for (unsigned lane = 0; lane < LANES; lane += 4) {
+		four_words in[4], low[2], high[2];
+
+		for (unsigned i = 0; i < 4; i++)
+			memcpy(&in[i], bytes + offsets[lane + i], sizeof(*in));
+		for (size_t i = 0; i < 2; i++) {
+			low[i] = __builtin_shufflevector(in[2 * i], in[2 * i + 1], 0, 4, 1, 5);
+			high[i] = __builtin_shufflevector(in[2 * i], in[2 * i + 1], 2, 6, 3, 7);
+		}
+
+		four_words *out = (four_words *)(rows + lane);
+
+		out[0] = __builtin_shufflevector(low[0], low[1], 0, 1, 4, 5);
+		out[LANES / 4] = __builtin_shufflevector(low[0], low[1], 2, 3, 6, 7);
+		out[2 * LANES / 4] = __builtin_shufflevector(high[0], high[1], 0, 1, 4, 5);
+		out[3 * LANES / 4] = __builtin_shufflevector(high[0], high[1], 2, 3, 6, 7);
 	}
 }
 
 void isa_gather(uint32_t *restrict rows, const uint8_t *bytes, const uint32_t *offsets,
 		unsigned size)
 {
+	if (size == 16) {
+		gather_quads(rows, bytes, offsets);
+		return;
+	}
 	for (; size >= 8; size -= 8, bytes += 8, rows += 2 * LANES)
 		gather_pairs(rows, bytes, offsets);
 	if (size == 4)
@@ -52,18 +78,33 @@ void isa_gather(uint32_t *restrict rows, const uint8_t *bytes, const uint32_t *o
 		gather(rows, bytes, offsets, 1);
 }
 
-void isa_scatter(uint8_t *restrict bytes, const uint32_t *offsets, const uint32_t *rows,
-		 unsigned size, uint64_t lanes)
+/* Up to 8 bytes are stored at once, so that no other thread sees half of them. */
+static inline void scatter(uint8_t *restrict bytes, const uint32_t *offsets, const uint32_t *rows,
+			   unsigned size, uint64_t lanes)
 {
 	while (lanes) {
 		unsigned lane = take_lane(&lanes);
-		uint8_t *place = bytes + offsets[lane];
 
-		if (size < 4)
-			memcpy(place, &rows[lane], size);
-		for (unsigned i = 0; i < size / 4; i++)
-			memcpy(place + 4 * i, &rows[i * LANES + lane], 4);
+		for (unsigned at = 0; at < size; at += 8) {
+			const uint32_t *row = rows + at / 4 * LANES;
+			uint64_t value = size - at >= 8 ? lane_pair(row, lane) : row[lane];
+
+			memcpy(bytes + offsets[lane] + at, &value, MIN(size - at, 8));
+		}
 	}
+}
+
+void isa_scatter(uint8_t *restrict bytes, const uint32_t *offsets, const uint32_t *rows,
+		 unsigned size, uint64_t lanes)
+{
+	if (size == 4)
+		scatter(bytes, offsets, rows, 4, lanes);
+	else if (size == 8)
+		scatter(bytes, offsets, rows, 8, lanes);
+	else if (size == 16)
+		scatter(bytes, offsets, rows, 16, lanes);
+	else
+		scatter(bytes, offsets, rows, size, lanes);
 }
 
 const uint32_t *isa_store_data(const struct wave *wave, const struct instruction *instruction,
@@ -83,7 +124,7 @@ void isa_finish_load(struct wave *wave, const struct instruction *instruction, u
 	const uint32_t *old = vgpr_rows(wave, &instruction->result);
 	unsigned traits = instruction->opcode->traits, size = instruction->opcode->size;
 
-	if (instruction->result.kind == ABSENT || rows == old)
+	if (instruction->result.kind == ABSENT)
 		return;
 	for (unsigned lane = 0; size < 4 && lane < LANES; lane++) {
 		uint32_t value = traits & SIGNED ? sign_extend(rows[lane], 8 * size) : rows[lane];

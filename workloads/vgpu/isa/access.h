@@ -20,7 +20,7 @@ void isa_scatter(uint8_t *restrict bytes, const uint32_t *offsets, const uint32_
 const uint32_t *isa_store_data(const struct wave *wave, const struct instruction *instruction,
 			       uint32_t *spare);
 
-/* Extends what was loaded into @rows, and writes it to the result, unless @rows is the result. */
+/* Extends what was loaded into @rows, and writes it to the result. */
 void isa_finish_load(struct wave *wave, const struct instruction *instruction, uint32_t *rows);
 
 /* Does one lane's atomic operation on @bytes, and puts the old value in its lane of @rows. */

@@ -62,6 +62,7 @@ static void decode_operands(struct decoder *decoder, const struct fields *fields
 
 	refuse_if(decoder, instruction->clamp && !clamps, "clamp on this opcode");
 	refuse_if(decoder, instruction->scale && !float_result, "omod on an integer");
+	isa_classify_vector(instruction);
 }
 
 static struct selection decode_selection(struct decoder *decoder, unsigned field, bool extend)

@@ -191,6 +191,8 @@ struct instruction {
 			bool clamp;
 			bool preserve; /* the bits of the result that SDWA does not select */
 			struct dpp dpp;
+			bool plain;    /* has no modifiers or masks */
+			uint8_t modes; /* the bits of the mode that affect it */
 		};
 		struct { /* memory */
 			struct operand base, scalar_offset;
@@ -204,6 +206,9 @@ struct instruction {
  * @second is the word after it, which only matters if the size turns out to be 8.
  */
 void isa_decode(struct instruction *instruction, uint32_t first, uint32_t second, unsigned vgprs);
+
+/* Sets the members of a vector ALU instruction that say when it may take a short cut. */
+void isa_classify_vector(struct instruction *instruction);
 
 enum {
 	DPP_NO_SOURCE = -1,

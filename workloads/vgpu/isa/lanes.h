@@ -68,4 +68,27 @@ LANE_ACCESS(F64, uint64_t)
 		}                                                                                  \
 	}
 
+typedef uint32_t eight_words __attribute__((vector_size(32), aligned(4)));
+typedef double four_doubles __attribute__((vector_size(32)));
+
+/*
+ * Joins the halves of the doubles in eight lanes. Compilers keep the lanes in order, which takes
+ * far dearer shuffles than this order does.
+ */
+static inline void get_doubles(four_doubles doubles[2], const uint32_t *rows)
+{
+	eight_words low = *(const eight_words *)rows, high = *(const eight_words *)(rows + LANES);
+
+	doubles[0] = (four_doubles)__builtin_shufflevector(low, high, 0, 8, 1, 9, 4, 12, 5, 13);
+	doubles[1] = (four_doubles)__builtin_shufflevector(low, high, 2, 10, 3, 11, 6, 14, 7, 15);
+}
+
+static inline void put_doubles(uint32_t *rows, const four_doubles doubles[2])
+{
+	eight_words a = (eight_words)doubles[0], b = (eight_words)doubles[1];
+
+	*(eight_words *)rows = __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14);
+	*(eight_words *)(rows + LANES) = __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+}
+
 #endif

@@ -3,6 +3,8 @@
  * The local data share. As on the hardware, a DS instruction that is out of range reads zero and
  * writes nothing; rocBLAS's kernels mask lanes that way.
  */
+#include <sys/param.h>
+
 #include "access.h"
 
 /* Points the lanes that are out of range at the zeros after the LDS. Returns the other lanes. */
@@ -51,16 +53,47 @@ static void add_offset(uint32_t *restrict addresses, const uint32_t *base, uint3
 		addresses[lane] = base[lane] + offset;
 }
 
-void isa_execute_ds(struct wave *wave, const struct instruction *instruction)
+/* The common case: all lanes load whole registers, and none is out of range. */
+VECTORISED static bool load_plainly(struct wave *wave, const struct instruction *instruction)
 {
 	const struct opcode *opcode = instruction->opcode;
 	const uint32_t *base = vgpr_rows(wave, &instruction->source[ADDRESS]);
-	uint32_t first[LANES], second[LANES], spare[ACCESS_ROWS];
+	const int32_t *offset = instruction->offset;
+	const uint8_t *lds = wave->group->lds;
+	uint32_t *rows = vgpr_rows(wave, &instruction->result);
+	uint32_t addresses[LANES], highest = 0; /* a copy, as the result may replace them */
+	unsigned size = opcode->size;
+
+	if ((opcode->traits & (LOADS | ATOMIC)) != LOADS || size < 4 ||
+	    active_lanes(wave) != ALL_LANES)
+		return false;
+	for (unsigned lane = 0; lane < LANES; lane++) {
+		addresses[lane] = base[lane] + offset[0];
+		highest = MAX(highest, base[lane]);
+	}
+	if ((uint64_t)highest + MAX(offset[0], offset[1]) + size > wave->group->lds_size)
+		return false;
+
+	bool pair = opcode->traits & PAIR, adjacent = pair && offset[1] == offset[0] + (int)size;
+
+	isa_gather(rows, lds, addresses, adjacent ? 2 * size : size);
+	if (pair && !adjacent) {
+		for (unsigned lane = 0; lane < LANES; lane++)
+			addresses[lane] += offset[1] - offset[0];
+		isa_gather(rows + size / 4 * LANES, lds, addresses, size);
+	}
+	return true;
+}
+
+void isa_execute_ds(struct wave *wave, const struct instruction *instruction)
+{
+	if (load_plainly(wave, instruction))
+		return;
+
+	const struct opcode *opcode = instruction->opcode;
+	const uint32_t *base = vgpr_rows(wave, &instruction->source[ADDRESS]);
+	uint32_t first[LANES], second[LANES], rows[ACCESS_ROWS];
 	uint64_t lanes = active_lanes(wave);
-	/* A plain load of whole registers needs no copy. */
-	bool direct = (opcode->traits & (LOADS | ATOMIC)) == LOADS && opcode->size >= 4 &&
-		      lanes == ALL_LANES;
-	uint32_t *rows = direct ? vgpr_rows(wave, &instruction->result) : spare;
 
 	add_offset(first, base, instruction->offset[0]);
 	add_offset(second, base, instruction->offset[1]);

@@ -9,6 +9,14 @@
 
 static const uint32_t zeros[LANES];
 
+/* Compilers would call memcpy() for a plainer loop, which costs more than the copy does. */
+static inline void copy_rows(uint32_t *to, const uint32_t *from, unsigned rows)
+{
+	for (; rows; rows--, to += LANES, from += LANES)
+		for (unsigned lane = 0; lane < LANES; lane += 8)
+			*(eight_words *)(to + lane) = *(const eight_words *)(from + lane);
+}
+
 void isa_write_vector(struct wave *wave, const struct operand *operand, const uint32_t *rows,
 		      uint64_t lanes)
 {
@@ -16,7 +24,7 @@ void isa_write_vector(struct wave *wave, const struct operand *operand, const ui
 	uint32_t enabled[LANES];
 
 	if (lanes == ALL_LANES) {
-		memcpy(row, rows, operand->dwords * sizeof(enabled));
+		copy_rows(row, rows, operand->dwords);
 		return;
 	}
 	expand_mask(enabled, lanes);
@@ -88,7 +96,7 @@ static uint64_t dpp_fetch(uint32_t *row, const uint32_t *source, struct dpp dpp,
 	return active & enabled;
 }
 
-static void broadcast(uint32_t *rows, uint64_t value, unsigned dwords)
+static inline void broadcast(uint32_t *rows, uint64_t value, unsigned dwords)
 {
 	for (unsigned lane = 0; lane < LANES; lane++)
 		rows[lane] = value;
@@ -176,7 +184,7 @@ static void select_result(uint32_t *row, const uint32_t *old, struct selection s
 	}
 }
 
-void isa_execute_vector(struct wave *wave, const struct instruction *instruction)
+static void execute_in_full(struct wave *wave, const struct instruction *instruction)
 {
 	const struct opcode *opcode = instruction->opcode;
 	const struct operand *result = &instruction->result;
@@ -210,4 +218,52 @@ void isa_execute_vector(struct wave *wave, const struct instruction *instruction
 		if (opcode->traits & WRITES_EXEC)
 			set_sgpr_pair(wave, EXEC, lanes);
 	}
+}
+
+/* The common case: every lane is active, and nothing modifies the sources or the result. */
+VECTORISED static void execute_plainly(struct wave *wave, const struct instruction *instruction)
+{
+	struct lane_inputs in = { .mask = zeros, .ieee = wave->mode & MODE_IEEE };
+	struct lane_outputs out;
+	_Alignas(ROW_ALIGNMENT) uint32_t copies[3][2 * LANES];
+
+	for (unsigned i = 0; i < 3; i++) {
+		const struct operand *source = &instruction->source[i];
+
+		in.source[i] = source->kind == VGPR ? vgpr_rows(wave, source) : copies[i];
+		if (source->kind != VGPR && source->kind != ABSENT)
+			broadcast(copies[i], read_scalar(wave, source), source->dwords);
+	}
+	instruction->opcode->compute(&out, &in);
+	copy_rows(vgpr_rows(wave, &instruction->result), out.result, instruction->result.dwords);
+}
+
+void isa_execute_vector(struct wave *wave, const struct instruction *instruction)
+{
+	if (instruction->plain && active_lanes(wave) == ALL_LANES &&
+	    !((wave->mode ^ MODE_EXACT) & instruction->modes))
+		execute_plainly(wave, instruction);
+	else
+		execute_in_full(wave, instruction);
+}
+
+static uint8_t modes_of(enum type type)
+{
+	unsigned modes = MODE_ROUNDING | MODE_DENORMALS_IN | MODE_DENORMALS_OUT;
+
+	return type_is_float(type) ? modes << (type == F32 ? 0 : 2) : 0;
+}
+
+void isa_classify_vector(struct instruction *instruction)
+{
+	const struct opcode *opcode = instruction->opcode;
+	bool modified = instruction->encoding > E64 || instruction->clamp || instruction->scale ||
+			opcode->traits & (READS_MASK | WRITES_MASK | NO_DENORMALS | LOW_HALF);
+
+	instruction->modes = modes_of(opcode->result);
+	for (unsigned i = 0; i < 3; i++) {
+		modified |= instruction->source[i].negate || instruction->source[i].absolute;
+		instruction->modes |= modes_of(opcode->source[i]);
+	}
+	instruction->plain = !modified;
 }

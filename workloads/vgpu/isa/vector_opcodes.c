@@ -101,6 +101,25 @@ static const struct {
 
 #define FUSED(...) VECTORISED VECTOR(__VA_ARGS__)
 
+/* A matrix product does little else, so this one is written out. */
+VECTORISED static void v_fma_f64(struct lane_outputs *restrict out,
+				 const struct lane_inputs *restrict in)
+{
+	for (unsigned lane = 0; lane < LANES; lane += 8) {
+		four_doubles a[2], b[2], c[2];
+
+		get_doubles(a, in->source[0] + lane);
+		get_doubles(b, in->source[1] + lane);
+		get_doubles(c, in->source[2] + lane);
+		for (unsigned i = 0; i < 2; i++)
+			c[i] = (four_doubles){ fma(a[i][0], b[i][0], c[i][0]),
+					       fma(a[i][1], b[i][1], c[i][1]),
+					       fma(a[i][2], b[i][2], c[i][2]),
+					       fma(a[i][3], b[i][3], c[i][3]) };
+		put_doubles(out->result + lane, c);
+	}
+}
+
 #include "vector_float.def"
 #include "vector_integer.def"
 
@@ -116,5 +135,13 @@ static const struct {
 const struct opcode isa_vector_opcodes[] = {
 #include "vector_float.def"
 #include "vector_integer.def"
+	{ "v_fma_f64",
+	  VOP3,
+	  460,
+	  isa_execute_vector,
+	  0,
+	  F64,
+	  { F64, F64, F64 },
+	  .compute = v_fma_f64 },
 	{ NULL },
 };

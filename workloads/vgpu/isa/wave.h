@@ -30,6 +30,7 @@ enum mode {
 	MODE_ROUNDING = 3 << 0,
 	MODE_DENORMALS_IN = 1 << 4,
 	MODE_DENORMALS_OUT = 1 << 5,
+	MODE_EXACT = 15 << 4, /* rounds to nearest, and keeps all denormals */
 	MODE_DX10_CLAMP = 1 << 8,
 	MODE_IEEE = 1 << 9,
 	MODE_KNOWN = (1 << 10) - 1,
