@@ -1,0 +1,35 @@
+"""What the newer runtimes ask of the virtual GPU and Debian 12's does not."""
+
+import os
+
+import pytest
+
+newer = pytest.mark.parametrize("stack", ["debian13", "conda"], indirect=True)
+
+
+@newer
+def test_the_gpu_gets_its_own_tests_right(stack, build):
+    assert "[  PASSED  ]" in stack.record(build / "tests/vgpu/hsa_work").result.stderr
+
+
+@newer
+@pytest.mark.parametrize("uses_svm", [True, False], ids=["svm", "no-svm"])
+def test_save_areas_and_locked_memory_go_through_svm(stack, build, uses_svm):
+    trace = stack.record(build / "tests/vgpu/hsa_peers", HSA_USE_SVM=int(uses_svm))
+    attributes = {(call["in"]["start_addr"], attribute["type_name"])
+                  for call in trace.ioctls("SVM") for attribute in call["in"]["attrs"]}
+    save_areas = [call["in"]["ctx_save_restore_address"] for call in trace.ioctls("CREATE_QUEUE")
+                  if call["in"]["ctx_save_restore_size"]]
+    assert {(address, "ACCESS") in attributes for address in save_areas} == {uses_svm}
+    assert any(name == "ACCESS_IN_PLACE" for _, name in attributes) == uses_svm
+
+
+@newer
+@pytest.mark.parametrize("transport", ["inproc", "fuse"])
+def test_data_passes_between_gpus(stack, build, transport):
+    if transport == "fuse" and not os.access("/dev/fuse", os.R_OK | os.W_OK):
+        pytest.skip("needs access to /dev/fuse")
+    trace = stack.record(build / "tests/vgpu/hsa_peers",
+                         machine=["--transport", transport, "--gpus", 3])
+    assert "passed through 3 GPUs" in trace.result.stdout
+    assert {call["gpu"] for call in trace.ioctls("CREATE_QUEUE")} == {"gpu0", "gpu1", "gpu2"}

@@ -1,0 +1,41 @@
+"""Programs that know nothing of kfdtrace give the right answers when traced."""
+
+import re
+
+import pytest
+
+
+@pytest.mark.parametrize("stack", ["debian12", "debian13"], indirect=True)
+def test_rocminfo(stack):
+    machine = ["--gpus", 2]
+    plain = stack(stack.kfdtrace.program, "virtual", *machine, "--", "rocminfo").stdout
+    assert stack.record("rocminfo", machine=machine).result.stdout == plain
+    assert len(re.findall(r"Name: +gfx906 .*?Marketing Name: +AMD Radeon VII", plain, re.S)) == 2
+
+
+def test_clinfo(debian13):
+    trace = debian13.record("clinfo")
+    debian13.assert_loaded(trace, "libamdocl64")
+    for line in ["Device Name +gfx906", "Max compute units +4", "Global memory size +4294967296",
+                 r"Preferred work group size multiple \(kernel\) +64"]:
+        assert re.search(rf"^ *{line}\b", trace.result.stdout, re.M), line
+
+
+def test_clpeak(debian13):
+    trace = debian13.record("clpeak", "--kernel-latency")
+    assert re.search(r"(?s)Device: gfx906.*Kernel launch latency : [\d.]+ us", trace.result.stdout)
+    assert trace.ioctls("CREATE_QUEUE")
+
+
+def test_a_program_built_by_hipcc(debian13, source):
+    debian13("hipcc", "--offload-arch=gfx906", "-o", "squares", source / "tests/stacks/squares.hip")
+    trace = debian13.record("./squares")
+    debian13.assert_loaded(trace, "libamdhip64")
+    assert int(trace.result.stdout) == 1000 * 1001 * 2001 // 6
+
+
+def test_dev_rocm_keeps_the_directory_the_arguments_and_the_status(root, source, kfdtrace):
+    kfdtrace.program = source / "dev"
+    result = kfdtrace("rocm", "sh", "-c", 'pwd; echo "$0"; cat /etc/debian_version; exit 7', "a  b")
+    assert result.returncode == 7
+    assert result.stdout.startswith(f"{kfdtrace.directory}\na  b\n13.")
