@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 # Above 4 GiB, so that a lost high half shows.
 BASE = 0x7F12_0000_0000
-JOB = struct.Struct("<5Q3I3H2x2I4x7Q")
-REPORT = struct.Struct("<4Q128sI4x")
+JOB = struct.Struct("<5Q3I3H2x8I4x7Q")
+REPORT = struct.Struct("<5Q128sI4x")
 
 IEEE_MODE = 1 << 23
 DX10_CLAMP = 1 << 21
@@ -50,6 +50,12 @@ class Memory:
     def array(self, address: int, code: str, count: int) -> list[float]:
         return list(struct.unpack_from(f"<{count}{code}", self.image, address - BASE))
 
+    def add_scratch(self, lane_size: int, waves: int) -> list[int]:
+        """Described as ROCr does: swizzled, with the lane's number added and 64 to a row."""
+        wave_size = -(-lane_size // 16) * 1024
+        base = self.add(bytes(wave_size * waves))
+        return [base % 2**32, base >> 32 | 1 << 31, wave_size * waves, 0xEA4FAC, wave_size, waves]
+
     def add_kernel(self, code: bytes, rsrc1: int = DEFAULT_MODE | 7, rsrc2: int = 2 << 1,
                    properties: int = 1 << 3, lds: int = 0, rsrc3: int = 0) -> int:
         """By default it has 32 VGPRs, and its arguments' address in s[0:1]. Code is at +256."""
@@ -64,13 +70,14 @@ class Dispatch:
     grid: tuple[int, int, int] = (64, 1, 1)
     workgroup: tuple[int, int, int] = (64, 1, 1)
     lds: int = 0
-    scratch: int = 0
+    scratch: int = 0  # bytes for each lane
     packet: int = 0
     queue: int = 0
     id: int = 0
     writable: int = 0  # the first address that is
     seam: int = 0  # an address that no one access may cross
     polls: int = 10_000  # after which it is cancelled
+    scratch_memory: Sequence[int] = (0,) * 6  # from Memory.add_scratch()
     threads: int = 1
     windows: bool = True  # without them, every access is a call
 
@@ -80,6 +87,7 @@ class Report:
     outcome: Outcome
     reads: int
     writes: int
+    interrupt: int
     address: int
     reason: str
 
@@ -96,15 +104,16 @@ class Machine:
     def run(self, memory: Memory, d: Dispatch) -> Report:
         assert self.process.stdin and self.process.stdout
         job = JOB.pack(d.kernel, d.arguments, d.packet, d.queue, d.id, *d.grid, *d.workgroup, d.lds,
-                       d.scratch, BASE, len(memory.image), d.writable, d.seam, d.polls,
-                       d.threads, d.windows)
+                       d.scratch, *d.scratch_memory, BASE, len(memory.image), d.writable, d.seam,
+                       d.polls, d.threads, d.windows)
         self.process.stdin.write(job + memory.image)
         self.process.stdin.flush()
         reply = self.process.stdout.read(REPORT.size + len(memory.image))
         assert reply, f"isa-probe ended with status {self.process.wait()}"
-        outcome, reads, writes, address, reason, _ = REPORT.unpack_from(reply)
+        outcome, reads, writes, interrupt, address, reason, _ = REPORT.unpack_from(reply)
         memory.image[:] = reply[REPORT.size:]
-        return Report(Outcome(outcome), reads, writes, address, reason.rstrip(b"\0").decode())
+        return Report(Outcome(outcome), reads, writes, interrupt, address,
+                      reason.rstrip(b"\0").decode())
 
     def complete(self, memory: Memory, dispatch: Dispatch) -> Report:
         report = self.run(memory, dispatch)

@@ -141,3 +141,15 @@ kernel void private_array(global uint *values)
 		copies[i] = values[i];
 	values[0] = copies[values[1]];
 }
+
+kernel void private_pointer(global uint *values)
+{
+	volatile uint multiples[20];
+	uint i = GLOBAL_ID(x), total = 0;
+
+	for (uint j = 0; j < 20; j++)
+		multiples[j] = j * values[i];
+	for (uint j = 0; j < 20; j++)
+		total += multiples[(i + j) % 20];
+	values[i] = total + 1000 * plus_one(i % 3 ? (uint *)&multiples[2] : (uint *)&values[i]);
+}

@@ -28,6 +28,7 @@ struct job {
 struct report {
 	uint64_t outcome;
 	_Atomic uint64_t reads, writes; /* outside windows */
+	uint64_t interrupt;             /* the last */
 	struct isa_fault fault;
 };
 
@@ -112,6 +113,13 @@ static void close_window(void *context)
 	window.size = 0;
 }
 
+static void interrupt(void *context, uint32_t event_id)
+{
+	struct machine *machine = context;
+
+	machine->report.interrupt = event_id;
+}
+
 static bool out_of_polls(void *context)
 {
 	struct machine *machine = context;
@@ -125,9 +133,9 @@ static void run_job(struct machine *machine)
 	struct isa_memory memories[ISA_MAX_THREADS];
 
 	for (size_t i = 0; i < ISA_MAX_THREADS; i++)
-		memories[i] = (struct isa_memory){ read_image,  write_image,  exchange_in_image,
-						   open_window, close_window, out_of_polls,
-						   machine };
+		memories[i] = (struct isa_memory){ read_image,   write_image,  exchange_in_image,
+						   open_window,  close_window, interrupt,
+						   out_of_polls, machine };
 	feclearexcept(FE_ALL_EXCEPT);
 	fesetround(FE_UPWARD);
 	feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);

@@ -226,6 +226,27 @@ def test_a_fault_names_the_first_refused_address(machine, access, outcome):
     assert (report.outcome, report.address) == (outcome, memory.end)
 
 
+def test_an_interrupt_carries_m0(machine):
+    memory, dispatch = program("s_mov_b32 m0, 77\ns_sendmsg sendmsg(MSG_INTERRUPT)")
+    assert machine.complete(memory, dispatch).interrupt == 77
+
+
+@pytest.mark.parametrize("store", [
+    "buffer_store_dwordx2 v[2:3], off, s[0:3], s6 offset:8",
+    "s_add_u32 flat_scratch_lo, s4, s6\ns_addc_u32 flat_scratch_hi, s5, 0\n"
+    "v_mov_b32 v5, 0x20000\nflat_store_dwordx2 v[4:5], v[2:3] offset:8",
+], ids=["buffer", "flat"])
+def test_scratch_interleaves_the_dwords_of_the_lanes(machine, store):
+    memory, dispatch = program("v_mov_b32 v2, v0\nv_add_u32 v3, 1000, v0\n" + store,
+                               properties=1 | 1 << 5, rsrc2=6 << 1 | 1)
+    dispatch.grid = dispatch.workgroup = (128, 1, 1)
+    dispatch.scratch_memory = memory.add_scratch(16, 2)
+    machine.complete(memory, dispatch)
+    assert memory.array(memory.end - 2048, "I", 512) == [
+        value for first in (0, 64)
+        for value in [*[0] * 128, *range(first, first + 64), *range(1000 + first, 1064 + first)]]
+
+
 def test_a_store_to_read_only_memory(machine):
     memory, dispatch = program("global_store_byte v0, v0, s[0:1]")
     dispatch.writable = memory.end
@@ -264,7 +285,7 @@ def test_code_may_end_where_memory_does(machine):
 @pytest.mark.parametrize("line, reason", [
     ("v_cubeid_f32 v0, v1, v2, v3", "unknown opcode"),
     ("v_pk_add_f16 v0, v1, v2", "unknown opcode"),
-    ("s_sendmsg 1", "unknown opcode"),
+    ("s_sendmsg 3", "message"),
     ("image_load v[0:3], v0, s[0:7] dmask:0xf", "unknown instruction format"),
     ("s_trap 2", "trapped"),
     ("scratch_load_dword v0, off, s2", "scratch"),
@@ -306,6 +327,7 @@ def test_what_is_lacking_is_refused_when_reached(machine, line, reason):
     ({"rsrc2": 1 << 26}, {}, "exceptions"),
     ({}, {"workgroup": (0, 1, 1)}, "1 to 1024"),
     ({}, {"workgroup": (32, 32, 2)}, "1 to 1024"),
+    ({}, {"workgroup": (65, 1, 1), "scratch_memory": (0, 0, 0, 0, 1024, 1)}, "too small"),
     ({}, {"lds": 65537}, "64 KiB"),
 ])
 def test_a_launch_is_refused(machine, descriptor, changes, reason):

@@ -184,11 +184,22 @@ def test_integer_division(gpu, code):
 
 
 @pytest.mark.parametrize("reached", [False, True])
-def test_scratch_is_refused_only_when_reached(gpu, machine, reached):
+def test_missing_scratch_is_refused_only_when_reached(gpu, machine, reached):
     values = gpu.add_array("I", [reached] * 100)
     report = machine.run(gpu, gpu.dispatch("private_array", [1], [1], "Q", values))
     assert report.outcome == (Outcome.UNSUPPORTED if reached else Outcome.COMPLETED)
     assert ("scratch memory" in report.reason) == reached
+
+
+@pytest.mark.parametrize("waves", [2, 5, 8])
+def test_each_lane_has_its_own_scratch(gpu, machine, waves):
+    count = 100 * 128
+    values = gpu.add_array("I", range(count))
+    dispatch = gpu.dispatch("private_pointer", [count], [128], "Q", values)
+    dispatch.scratch_memory, dispatch.threads = gpu.add_scratch(dispatch.scratch, waves), 4
+    machine.complete(gpu, dispatch)
+    assert gpu.array(values, "I", count) == [
+        190 * i + 1000 * ((2 * i if i % 3 else i) + 1) for i in range(count)]
 
 
 def test_kernel_for_another_architecture(machine):

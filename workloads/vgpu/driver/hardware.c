@@ -177,6 +177,13 @@ static void unit_close_window(void *context)
 	pthread_mutex_unlock(&unit->lock);
 }
 
+static void unit_interrupt(void *context, uint32_t event_id)
+{
+	struct unit *unit = context;
+
+	queue_interrupt(unit->queue, event_id);
+}
+
 static bool unit_is_stopped(void *context)
 {
 	const struct unit *unit = context;
@@ -192,6 +199,7 @@ struct isa_memory unit_memory(struct unit *unit)
 		.exchange = unit_exchange,
 		.open_window = unit_open_window,
 		.close_window = unit_close_window,
+		.interrupt = unit_interrupt,
 		.cancelled = unit_is_stopped,
 		.context = unit,
 	};

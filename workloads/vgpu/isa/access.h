@@ -8,6 +8,13 @@
 /* Room for the most that one instruction loads or stores. */
 #define ACCESS_ROWS (MAX_ACCESS / 4 * LANES)
 
+/* Where each lane goes, and how many bytes it moves. */
+struct request {
+	uint64_t addresses[LANES];
+	uint64_t lanes;
+	unsigned size;
+};
+
 /* Fills every lane of @rows with the @size bytes at its offset. */
 void isa_gather(uint32_t *restrict rows, const uint8_t *bytes, const uint32_t *offsets,
 		unsigned size);
@@ -30,6 +37,16 @@ void isa_combine(const struct wave *wave, const struct instruction *instruction,
 /* Does a load, store or atomic in LDS for @lanes. May change @addresses and any lane of @rows. */
 void isa_access_lds(struct wave *wave, const struct instruction *instruction, uint32_t *addresses,
 		    uint64_t lanes, uint32_t *rows);
+
+/* The same in memory. @row is where in the instruction's data the request starts. */
+void isa_access_memory(struct wave *wave, const struct instruction *instruction,
+		       const struct request *request, unsigned row, uint32_t *rows);
+
+/* The same in the wave's scratch memory, which starts at @base. */
+void isa_access_scratch(struct wave *wave, const struct instruction *instruction, uint64_t base,
+			const uint32_t *offsets, uint64_t lanes, uint32_t *rows);
+
+#define NO_SCRATCH "the dispatch has no scratch memory"
 
 void isa_execute_ds(struct wave *wave, const struct instruction *instruction);
 void isa_execute_smem(struct wave *wave, const struct instruction *instruction);

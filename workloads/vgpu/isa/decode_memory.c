@@ -84,7 +84,7 @@ void isa_decode_flat(struct decoder *decoder)
 	unsigned segment = bits(first, 15, 14), base = bits(second, 22, 16);
 	bool global = segment == SEGMENT_GLOBAL, has_base = global && base != NO_BASE;
 
-	refuse_if(decoder, segment == SEGMENT_SCRATCH, "scratch memory");
+	refuse_if(decoder, segment == SEGMENT_SCRATCH, "scratch instruction");
 	refuse_if(decoder, segment > SEGMENT_GLOBAL, "unknown instruction format");
 	if (instruction->refusal ||
 	    !decode_opcode(decoder, global ? GLOBAL : FLAT, bits(first, 24, 18)))

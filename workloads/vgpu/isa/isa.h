@@ -35,9 +35,18 @@ struct isa_memory {
 	 */
 	const struct isa_window *(*open_window)(void *context, uint64_t address);
 	void (*close_window)(void *context);
+	/* Tells the driver to look at an event. */
+	void (*interrupt)(void *context, uint32_t event_id);
 	/* Polled now and then, so that a kernel that never ends can be stopped. */
 	bool (*cancelled)(void *context);
 	void *context;
+};
+
+/* Scratch memory, as the runtime describes it: room for some waves, one after another. */
+struct isa_scratch {
+	uint32_t resource[4];
+	uint32_t wave_size; /* in bytes */
+	uint32_t waves;     /* 0 if there is none */
 };
 
 struct isa_dispatch {
@@ -50,6 +59,7 @@ struct isa_dispatch {
 	uint16_t workgroup_size[3];
 	uint32_t group_segment_size;
 	uint32_t private_segment_size;
+	struct isa_scratch scratch;
 };
 
 enum isa_outcome {

@@ -22,24 +22,30 @@ enum property {
 
 /* Bits of its rsrc2 that ask for the SGPRs after those. */
 enum system_sgpr {
-	WORKGROUP_ID = 7, /* and the next two */
+	SCRATCH_OFFSET = 0, /* comes last */
+	WORKGROUP_ID = 7,   /* and the next two */
 	WORKGROUP_INFO = 10,
 };
 
 static void set_user_sgprs(struct launch *launch)
 {
+	static const uint32_t no_scratch[4] = {
+		[3] = BUFFER_ADDS_LANE
+	}; /* refused if it is used */
 	const struct isa_dispatch *dispatch = launch->dispatch;
+	const uint32_t *scratch = dispatch->scratch.waves ? dispatch->scratch.resource : no_scratch;
 	const struct {
 		unsigned dwords;
 		uint64_t value[2];
 	} values[] = {
-		/* There is no scratch memory. This resource is refused if the kernel uses it. */
-		[SCRATCH_BUFFER] = { 4, { 0, join(BUFFER_ADDS_LANE, 0) } },
+		[SCRATCH_BUFFER] = { 4,
+				     { join(scratch[1], scratch[0]),
+				       join(scratch[3], scratch[2]) } },
 		[PACKET_POINTER] = { 2, { dispatch->packet_address } },
 		[QUEUE_POINTER] = { 2, { dispatch->queue_address } },
 		[KERNARG_POINTER] = { 2, { dispatch->kernarg_address } },
 		[DISPATCH_ID] = { 2, { dispatch->dispatch_id } },
-		[FLAT_SCRATCH_INIT] = { 2, { 0 } },
+		[FLAT_SCRATCH_INIT] = { 2, { join(bits(scratch[1], 15, 0), scratch[0]) } },
 		[PRIVATE_SEGMENT_SIZE] = { 1, { dispatch->private_segment_size } },
 	};
 	uint32_t *next = launch->user_sgprs;
@@ -76,6 +82,11 @@ const char *isa_launch_prepare(struct launch *launch)
 	launch->vgprs = (bits(descriptor->rsrc1, 5, 0) + 1) * 4;
 	launch->waves = howmany(items, LANES);
 	launch->lds_size = roundup(launch->dispatch->group_segment_size, LDS_GRANULE);
+	launch->residents = launch->dispatch->scratch.waves
+				    ? launch->dispatch->scratch.waves / launch->waves
+				    : ISA_MAX_THREADS;
+	if (!launch->residents)
+		return "the scratch memory is too small for a workgroup";
 	set_user_sgprs(launch);
 	return NULL;
 }
@@ -100,7 +111,10 @@ static void start_wave(const struct launch *launch, const uint32_t id[3], struct
 		if (bit(rsrc2, WORKGROUP_ID + axis))
 			wave->sgpr[next++] = id[axis];
 	if (bit(rsrc2, WORKGROUP_INFO))
-		wave->sgpr[next] = (uint32_t)(index == 0) << 31 | group->wave_count;
+		wave->sgpr[next++] = (uint32_t)(index == 0) << 31 | group->wave_count;
+	if (bit(rsrc2, SCRATCH_OFFSET))
+		wave->sgpr[next] =
+			(group->first_slot + index) * launch->dispatch->scratch.wave_size;
 }
 
 void isa_launch_workgroup(const struct launch *launch, const uint32_t id[3],

@@ -1,17 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Scalar, flat, global and buffer accesses. Outside a window, each may cost a system call. */
+/* Carries out accesses to memory. Outside a window, each may cost a system call. */
 #include <string.h>
 
 #include "access.h"
 #include "integer.h"
 #include "masks.h"
-
-/* Where each lane goes, and how many bytes it moves. */
-struct request {
-	uint64_t addresses[LANES];
-	uint64_t lanes;
-	unsigned size;
-};
 
 /* Lanes that follow each other and touch one stretch of memory, with no gaps. */
 struct span {
@@ -211,9 +204,8 @@ static void update(struct wave *wave, const struct instruction *instruction,
 	}
 }
 
-/* @row is where in the instruction's data the request starts. */
-static void access_memory(struct wave *wave, const struct instruction *instruction,
-			  const struct request *request, unsigned row, uint32_t *rows)
+void isa_access_memory(struct wave *wave, const struct instruction *instruction,
+		       const struct request *request, unsigned row, uint32_t *rows)
 {
 	if (instruction->opcode->traits & ATOMIC)
 		update(wave, instruction, request, rows);
@@ -223,6 +215,29 @@ static void access_memory(struct wave *wave, const struct instruction *instructi
 		store(wave, request, isa_store_data(wave, instruction, rows) + row * LANES);
 }
 
+/* A wave's scratch memory holds the first dword of every lane, then the second, and so on. */
+void isa_access_scratch(struct wave *wave, const struct instruction *instruction, uint64_t base,
+			const uint32_t *offsets, uint64_t lanes, uint32_t *rows)
+{
+	unsigned size = instruction->opcode->size;
+	struct request request = { .lanes = lanes, .size = MIN(size, 4) };
+
+	if (instruction->opcode->traits & ATOMIC)
+		wave_unsupported(wave, "atomic in scratch memory");
+	for (unsigned lane = 0; lane < LANES; lane++) {
+		uint64_t offset = offsets[lane], byte = offset % 4;
+
+		request.addresses[lane] = base + (offset - byte) * LANES + 4 * lane + byte;
+		if (bit(lanes, lane) && byte + request.size > 4)
+			wave_unsupported(wave, "misaligned access to scratch memory");
+	}
+	for (unsigned row = 0; row < howmany(size, 4) && wave->state == RUNNING; row++) {
+		isa_access_memory(wave, instruction, &request, row, rows);
+		for (unsigned lane = 0; lane < LANES; lane++)
+			request.addresses[lane] += 4 * LANES;
+	}
+}
+
 void isa_execute_smem(struct wave *wave, const struct instruction *instruction)
 {
 	uint64_t address = read_scalar(wave, &instruction->base) + instruction->offset[0] +
@@ -230,124 +245,4 @@ void isa_execute_smem(struct wave *wave, const struct instruction *instruction)
 
 	transfer_or_fault(wave, false, address & ~UINT64_C(3),
 			  &wave->sgpr[instruction->result.index], instruction->opcode->size);
-}
-
-/* Takes the lanes whose flat address means LDS out of @request, and returns them. */
-static uint64_t split_apertures(struct wave *wave, const struct instruction *instruction,
-				struct request *request)
-{
-	bool writes = instruction->opcode->traits & (STORES | ATOMIC);
-	uint64_t local = 0;
-
-	for (uint64_t lanes = request->lanes; lanes;) {
-		unsigned lane = take_lane(&lanes);
-		uint64_t address = request->addresses[lane];
-		uint64_t offset = (uint32_t)address, aperture = address - offset;
-
-		if (aperture == ISA_SCRATCH_APERTURE)
-			wave_unsupported(wave, "scratch memory");
-		if (aperture != ISA_LDS_APERTURE)
-			continue;
-		if (offset + request->size > wave->group->lds_size)
-			wave_fault(wave, writes ? ISA_WRITE_FAULT : ISA_READ_FAULT,
-				   "flat address beyond the LDS", address);
-		local |= lane_bit(lane);
-	}
-	request->lanes &= ~local;
-	return local;
-}
-
-static void access_flat_lds(struct wave *wave, const struct instruction *instruction,
-			    const struct request *request, uint64_t lanes, uint32_t *rows)
-{
-	uint32_t addresses[LANES], local[ACCESS_ROWS];
-
-	for (unsigned lane = 0; lane < LANES; lane++)
-		addresses[lane] = request->addresses[lane];
-	isa_access_lds(wave, instruction, addresses, lanes, local);
-	for (unsigned i = 0; i < instruction->result.dwords * LANES; i++)
-		if (bit(lanes, i % LANES))
-			rows[i] = local[i];
-}
-
-void isa_execute_flat(struct wave *wave, const struct instruction *instruction)
-{
-	uint64_t base = read_scalar(wave, &instruction->base) + instruction->offset[0];
-	const uint32_t *vector = vgpr_rows(wave, &instruction->source[ADDRESS]);
-	bool wide = instruction->source[ADDRESS].dwords == 2;
-	struct request request = { .lanes = active_lanes(wave), .size = instruction->opcode->size };
-	uint32_t rows[ACCESS_ROWS];
-	uint64_t local = 0;
-
-	for (unsigned lane = 0; lane < LANES; lane++)
-		request.addresses[lane] = base + (wide ? lane_pair(vector, lane) : vector[lane]);
-	if (instruction->opcode->format == FLAT)
-		local = split_apertures(wave, instruction, &request);
-	if (wave->state == RUNNING)
-		access_memory(wave, instruction, &request, 0, rows);
-	if (wave->state != RUNNING)
-		return;
-	if (local)
-		access_flat_lds(wave, instruction, &request, local, rows);
-	isa_finish_load(wave, instruction, rows);
-}
-
-/*
- * Asks for @size bytes, @skip bytes into each lane's data, for the lanes that are in range. The
- * scalar offset counts towards the range, and only the sum of the other two wraps around.
- */
-VECTORISED static void address_buffer(const struct wave *wave,
-				      const struct instruction *instruction, unsigned skip,
-				      unsigned size, struct request *restrict request)
-{
-	const uint32_t *resource = &wave->sgpr[instruction->base.index];
-	const uint32_t *vector = vgpr_rows(wave, &instruction->source[ADDRESS]);
-	uint32_t used = instruction->source[ADDRESS].kind == VGPR ? UINT32_MAX : 0;
-	uint64_t start = (uint64_t)(uint32_t)read_scalar(wave, &instruction->scalar_offset) + skip;
-	uint64_t base = join(bits(resource[1], 15, 0), resource[0]) + start;
-	uint32_t limit = start + size <= resource[2] ? resource[2] - start - size + 1 : 0;
-	uint32_t in_range[LANES];
-
-	for (unsigned lane = 0; lane < LANES; lane++) {
-		uint32_t offset = (vector[lane] & used) + instruction->offset[0];
-
-		request->addresses[lane] = base + offset;
-		in_range[lane] = offset < limit;
-	}
-	request->size = size;
-	request->lanes = active_lanes(wave) & pack_mask(in_range);
-}
-
-static bool is_raw_buffer(struct wave *wave, const uint32_t *resource)
-{
-	if (resource[3] & BUFFER_ADDS_LANE)
-		wave_unsupported(wave, "scratch memory");
-	else if (bits(resource[1], 29, 16) || bit(resource[1], 31))
-		wave_unsupported(wave, "buffer with a stride or swizzle");
-	else if (!bits(resource[3], 18, 15))
-		wave_unsupported(wave, "buffer with no data format");
-	return wave->state == RUNNING;
-}
-
-/* What is out of range reads zero and is not written, dword by dword. */
-void isa_execute_buffer(struct wave *wave, const struct instruction *instruction)
-{
-	unsigned size = instruction->opcode->size;
-	struct request whole, part;
-	uint32_t rows[ACCESS_ROWS];
-
-	if (!active_lanes(wave) || !is_raw_buffer(wave, &wave->sgpr[instruction->base.index]))
-		return;
-	address_buffer(wave, instruction, 0, size, &whole);
-	address_buffer(wave, instruction, 0, MIN(size, 4), &part);
-	if (part.lanes == whole.lanes || instruction->opcode->traits & ATOMIC) {
-		access_memory(wave, instruction, &whole, 0, rows);
-	} else {
-		for (unsigned row = 0; row < size / 4 && wave->state == RUNNING; row++) {
-			address_buffer(wave, instruction, 4 * row, 4, &part);
-			access_memory(wave, instruction, &part, row, rows);
-		}
-	}
-	if (wave->state == RUNNING)
-		isa_finish_load(wave, instruction, rows);
 }

@@ -87,7 +87,10 @@ static struct worker *add_worker(struct run *run)
 	worker->run = run;
 	worker->executor = isa_executor_new(&run->launch, &run->memories[run->started]);
 	worker->next_poll = POLL_INTERVAL;
-	return worker->executor ? worker : NULL;
+	if (!worker->executor)
+		return NULL;
+	worker->executor->group.first_slot = run->started * run->launch.waves;
+	return worker;
 }
 
 /* If the host has no more threads to give, the dispatch only takes longer. */
@@ -96,7 +99,7 @@ static void spread(struct run *run)
 	run->spread = true;
 	if (!has_workgroups(run))
 		return;
-	for (; run->started < run->threads; run->started++) {
+	for (; run->started < MIN(run->threads, run->launch.residents); run->started++) {
 		struct worker *worker = add_worker(run);
 
 		if (!worker)

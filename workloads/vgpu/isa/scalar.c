@@ -5,6 +5,8 @@
 #include "integer.h"
 #include "wave.h"
 
+#define MESSAGE_INTERRUPT 1
+
 enum hardware_register {
 	HW_MODE = 1,
 	HW_APERTURES = 15,
@@ -67,6 +69,18 @@ static uint32_t set_register(struct wave *wave, uint16_t field, uint32_t value)
 	if (bits(field, 5, 0) != HW_MODE || wave->mode & ~MODE_KNOWN)
 		wave_unsupported(wave, "unknown hardware register or mode");
 	return wave->mode;
+}
+
+/* This is how a kernel wakes a thread that waits for a signal, as printf does. */
+static uint16_t send_message(struct wave *wave, uint16_t message)
+{
+	const struct isa_memory *memory = wave->group->memory;
+
+	if (message == MESSAGE_INTERRUPT)
+		memory->interrupt(memory->context, bits(wave->sgpr[M0], 23, 0));
+	else
+		wave_unsupported(wave, "message other than an interrupt");
+	return message;
 }
 
 /* The saveexec opcodes have EXEC for their second source, and put their result there. */

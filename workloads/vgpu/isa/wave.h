@@ -59,6 +59,7 @@ struct workgroup {
 	uint8_t *lds; /* followed by MAX_ACCESS bytes that stay zero */
 	uint32_t lds_size;
 	uint32_t lds_declared; /* by the kernel, which the dispatch should have allowed for */
+	unsigned first_slot;   /* of those in scratch memory that its waves use */
 	unsigned wave_count;
 	struct wave waves[MAX_WAVES];
 

@@ -5,8 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "aql_format.h"
-#include "isa.h"
+#include "aql.h"
 #include "packets.h"
 
 #define PM4_TYPE(header) ((header) >> 30)
@@ -41,27 +40,6 @@ __attribute__((format(printf, 3, 4))) static bool refuse(struct processor *cp, e
 	return false;
 }
 
-static uint64_t descriptor_of(const struct queue *queue)
-{
-	return queue->read_pointer - QUEUE_READ_INDEX;
-}
-
-/* The mailbox is read first, as the program may free the signal once the value has changed. */
-static bool add_to_signal(struct queue *queue, uint64_t signal, int64_t addend)
-{
-	struct signal_mailbox mailbox;
-
-	if (!queue_read(queue, signal + SIGNAL_MAILBOX, &mailbox, sizeof(mailbox)) ||
-	    !queue_atomic_add(queue, signal + SIGNAL_VALUE, addend))
-		return false;
-	if (!mailbox.address)
-		return true;
-	if (!queue_write(queue, mailbox.address, &(uint64_t){ mailbox.event_id }, sizeof(uint64_t)))
-		return false;
-	queue_interrupt(queue, mailbox.event_id);
-	return true;
-}
-
 /* On as many threads as there are cores that this one may use. */
 static enum isa_outcome run_kernel(struct queue *queue, const struct isa_dispatch *dispatch,
 				   struct isa_fault *fault)
@@ -86,7 +64,7 @@ static bool dispatch_kernel(struct processor *cp)
 		.kernel_object = packet->dispatch.kernel_object,
 		.kernarg_address = packet->dispatch.kernarg_address,
 		.packet_address = cp->slot,
-		.queue_address = descriptor_of(cp->queue),
+		.queue_address = aql_descriptor(cp->queue),
 		.dispatch_id = cp->index,
 		.group_segment_size = packet->dispatch.group_segment_size,
 		.private_segment_size = packet->dispatch.private_segment_size,
@@ -101,22 +79,19 @@ static bool dispatch_kernel(struct processor *cp)
 		dispatch.workgroup_size[i] =
 			i < dimensions ? packet->dispatch.workgroup_size[i] : 1;
 	}
+	if (dispatch.private_segment_size && !scratch_acquire(cp->queue, &dispatch))
+		return false;
 
 	enum isa_outcome outcome = run_kernel(cp->queue, &dispatch, &fault);
 
 	if (outcome == ISA_COMPLETED)
-		return true;
+		return !dispatch.scratch.waves || scratch_release(cp->queue);
 	if (outcome == ISA_UNSUPPORTED)
 		return refuse(cp, AQL_ILLEGAL_INSTRUCTION, "kernel stopped at 0x%" PRIx64 ": %s",
 			      fault.address, fault.reason);
 	cp->actor = "a kernel";
 	cp->queue->miss = cp->queue->units[fault.thread].miss;
 	return false;
-}
-
-static bool read_signal(struct queue *queue, uint64_t signal, int64_t *value)
-{
-	return queue_read(queue, signal + SIGNAL_VALUE, value, sizeof(*value));
 }
 
 /* A dependency is met once its signal has been seen at 0, whatever happens to it afterwards. */
@@ -132,7 +107,7 @@ static bool await_dependencies(struct processor *cp, bool all)
 
 			if (!signals[i])
 				continue;
-			if (!read_signal(cp->queue, signals[i], &value))
+			if (!signal_read(cp->queue, signals[i], &value))
 				return false;
 			if (value)
 				pending = true;
@@ -158,7 +133,7 @@ static bool await_value(struct processor *cp)
 		return refuse(cp, AQL_BAD_VENDOR_PACKET, "unknown barrier condition %u", condition);
 	if (!packet->barrier_value.signal)
 		return true;
-	while (read_signal(cp->queue, packet->barrier_value.signal, &value)) {
+	while (signal_read(cp->queue, packet->barrier_value.signal, &value)) {
 		value &= packet->barrier_value.mask;
 
 		const bool met[] = { [AQL_EQUAL] = value == wanted,
@@ -228,13 +203,11 @@ static bool fetch(struct processor *cp)
 static bool stamp(struct queue *queue, uint64_t signal, uint64_t start)
 {
 	uint64_t times[] = { start, gpu_clock() };
-	uint32_t properties;
+	bool profiling;
 
-	if (!queue_read(queue, descriptor_of(queue) + QUEUE_PROPERTIES, &properties,
-			sizeof(properties)))
+	if (!aql_has_property(queue, QUEUE_PROPERTY_PROFILING, &profiling))
 		return false;
-	return !(properties & QUEUE_PROPERTY_PROFILING) ||
-	       queue_write(queue, signal + SIGNAL_TIMESTAMPS, times, sizeof(times));
+	return !profiling || queue_write(queue, signal + SIGNAL_TIMESTAMPS, times, sizeof(times));
 }
 
 static bool retire(struct processor *cp, uint64_t start)
@@ -246,7 +219,7 @@ static bool retire(struct processor *cp, uint64_t start)
 	if (!queue_write(queue, cp->slot, &(uint16_t){ AQL_INVALID }, sizeof(uint16_t)) ||
 	    !queue_write(queue, queue->read_pointer, &cp->index, sizeof(cp->index)))
 		return false;
-	return !signal || (stamp(queue, signal, start) && add_to_signal(queue, signal, -1));
+	return !signal || (stamp(queue, signal, start) && signal_add(queue, signal, -1));
 }
 
 static bool run_packet(struct processor *cp, const struct ring *ring)
@@ -268,11 +241,11 @@ static void report_failure(struct processor *cp)
 
 	if (!cp->error) {
 		packets_fault_on_miss(queue, cp->actor);
-	} else if (queue_read(queue, descriptor_of(queue) + QUEUE_ERROR_SIGNAL, &signal,
+	} else if (queue_read(queue, aql_descriptor(queue) + QUEUE_ERROR_SIGNAL, &signal,
 			      sizeof(signal)) &&
 		   signal) {
 		transport_report("queue %u: %s", queue->id, cp->reason);
-		if (!add_to_signal(queue, signal, cp->error))
+		if (!signal_add(queue, signal, cp->error))
 			packets_fault_on_miss(queue, cp->actor);
 	} else {
 		queue->miss = (struct miss){ .address = cp->slot };

@@ -81,16 +81,28 @@ struct signal_mailbox {
 
 /* Offsets in amd_queue_t. The driver knows only where its read index is. */
 #define QUEUE_READ_INDEX 128
+#define QUEUE_SCRATCH 140
 #define QUEUE_PROPERTIES 180
 #define QUEUE_ERROR_SIGNAL 192
 
 #define QUEUE_PROPERTY_PROFILING (1U << 3)
+#define QUEUE_PROPERTY_SCRATCH_ONCE (1U << 4)
+
+struct queue_scratch {
+	uint32_t ring_size; /* the register COMPUTE_TMPRING_SIZE */
+	uint32_t resource[4];
+};
+
+#define SCRATCH_WAVES(ring_size) ((ring_size) & 0xfff)
+#define SCRATCH_WAVE_SIZE(ring_size) (((ring_size) >> 12 & 0x1fff) * 1024)
 
 /* Values of the error signal. */
 enum aql_error {
+	AQL_NEEDS_SCRATCH = 1,
 	AQL_BAD_DIMENSIONS = 2,
 	AQL_BAD_PACKET = 32,
 	AQL_BAD_VENDOR_PACKET = 256,
+	AQL_RETURNS_SCRATCH = 512,
 	AQL_ILLEGAL_INSTRUCTION = 0x40000000,
 };
 
