@@ -153,7 +153,9 @@ def test_processes_start_and_end(record):
 @pytest.mark.parametrize("scenario", [it for it in SCENARIOS if it.name not in LEFT_OUT],
                          ids=lambda it: it.name)
 def test_the_trace_holds_the_calls_that_a_scenario_claims(record, build, scenario):
-    trace = record(*scenario.command(build), timeout=60)
+    # Nothing of ours enters the program, so a sanitized build's library need not.
+    trace = record(*scenario.command(build), timeout=60, LD_PRELOAD="")
+    assert scenario.name in trace.result.stdout, trace.result.stderr
     assert trace.result.returncode == STATUSES.get(scenario.name, 0), trace.result.stderr
     claimed = claimed_calls(trace.result)
     found = collections.Counter(map(traced_call, calls_in(trace.lines)))
