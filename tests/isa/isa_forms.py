@@ -162,6 +162,8 @@ FLOW = [
     "s_endpgm", "s_trap 2", "s_branch 65533", "s_getpc_b64 s[4:5]", "s_setpc_b64 s[6:7]",
     "s_swappc_b64 s[4:5], s[6:7]", "s_call_b64 s[4:5], 9", "s_getreg_b32 s4, 2305",
     "s_sendmsg 1", "s_setreg_b32 2305, s4", "s_setreg_imm32_b32 2305, 0x1234",
+    "s_set_gpr_idx_on s4, 9", "s_set_gpr_idx_off", "s_memtime s[4:5]", "s_memrealtime s[6:7]",
+    "ds_add_f32 v6, v8 offset:8", "ds_add_rtn_f32 v4, v6, v8",
     *(f"s_cbranch_{when} 7" for when in "scc0 scc1 vccz vccnz execz execnz".split()),
 ]
 

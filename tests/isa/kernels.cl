@@ -153,3 +153,14 @@ kernel void private_pointer(global uint *values)
 		total += multiples[(i + j) % 20];
 	values[i] = total + 1000 * plus_one(i % 3 ? (uint *)&multiples[2] : (uint *)&values[i]);
 }
+
+kernel void register_array(global uint *values, uint which)
+{
+	uint i = GLOBAL_ID(x);
+	uint16 multiples = 0;
+
+	for (uint j = 0; j < 16; j++)
+		multiples[j] = j * values[i];
+	multiples[which] += 1;
+	values[i] = multiples[i % 16];
+}

@@ -14,7 +14,7 @@ from isa_syntax import Instruction, width
 
 KINDS = {1: "constant", 2: "s", 3: "v", 4: "condition"}
 # llvm-objdump spells out the fields of these opcodes' immediates.
-SYMBOLIC = re.compile("s_waitcnt|s_sendmsg|s_endpgm|s_[gs]etreg|ds_swizzle")
+SYMBOLIC = re.compile("s_waitcnt|s_sendmsg|s_endpgm|s_set_gpr_idx|s_[gs]etreg|ds_swizzle")
 
 
 def decode(probe, encodings):

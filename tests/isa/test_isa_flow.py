@@ -2,13 +2,14 @@
 
 import random
 import struct
+import time
 
 import pytest
 
 from isa_forms import FAMILIES, forms
 from isa_llvm import assemble
 from isa_machine import BASE, DEFAULT_MODE, Dispatch, Memory, Outcome
-from isa_syntax import EXEC, VCC, Operand
+from isa_syntax import EXEC, M0, VCC, Operand
 from isa_wave import Wave
 
 
@@ -66,6 +67,46 @@ def test_the_mode_register_changes_arithmetic(machine):
     """)
     assert (wave.s[16], wave.s[17], wave.s[18]) == (0x3F0, 0xC, 1)
     assert (wave.v[4][0], wave.v[5][0]) == (0, 2)
+
+
+def test_indexed_registers(machine):
+    before = Wave.noise(random.Random(1), all_lanes=True)
+    wave = run_on_noise(machine, """
+        s_set_gpr_idx_on 3, gpr_idx(SRC0)
+        v_mov_b32 v4, v8
+        s_set_gpr_idx_on 2, gpr_idx(SRC0, DST)
+        v_mov_b32 v4, 7
+        s_set_gpr_idx_off
+        v_mov_b32 v5, v8
+    """)
+    assert wave.v == before.v | {4: before.v[11], 5: before.v[8], 6: [7] * 64}
+    assert wave.s[M0] == before.s[M0] & ~0xF0FF | 0x9002
+
+
+@pytest.mark.parametrize("line", ["v_mov_b32 v0, v2", "v_add_u32 v0, v0, v0"])
+def test_indexing_that_is_refused(machine, line):
+    report = machine.run(*program("s_set_gpr_idx_on 30, gpr_idx(SRC0)\n" + line))
+    assert report.outcome == Outcome.UNSUPPORTED
+    assert "indexed" in report.reason
+
+
+def test_the_clocks_follow_the_host(machine):
+    start = time.clock_gettime_ns(time.CLOCK_MONOTONIC) // 10
+    wave = run_on_noise(machine, "s_memtime s[16:17]\ns_memrealtime s[18:19]")
+    first, second = (wave.read(Operand("s", n, 2))[0] for n in (16, 18))
+    assert start <= first <= second <= time.clock_gettime_ns(time.CLOCK_MONOTONIC) // 10
+
+
+def test_lanes_add_floats_in_lds(machine):
+    wave = run_on_noise(machine, """
+        v_mov_b32 v6, 0
+        v_mov_b32 v8, 0.5
+        ds_write_b32 v6, v6
+        ds_add_f32 v6, v8
+        ds_add_rtn_f32 v4, v6, v8
+    """)
+    assert struct.pack("<64I", *wave.v[4]) == struct.pack("<64f", *(32 + i / 2 for i in range(64)))
+    assert wave.lds[:4] == struct.pack("<f", 64)
 
 
 def test_code_larger_than_the_cache_with_literals_across_lines(machine):

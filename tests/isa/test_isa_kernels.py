@@ -202,6 +202,12 @@ def test_each_lane_has_its_own_scratch(gpu, machine, waves):
         190 * i + 1000 * ((2 * i if i % 3 else i) + 1) for i in range(count)]
 
 
+def test_an_array_in_registers(gpu):
+    values = gpu.add_array("I", range(128))
+    gpu.run("register_array", [128], [64], "QI", values, 5)
+    assert gpu.array(values, "I", 128) == [i % 16 * i + (i % 16 == 5) for i in range(128)]
+
+
 def test_kernel_for_another_architecture(machine):
     source = pathlib.Path(__file__).with_name("kernels.cl")
     gpu = Program(machine, isa_llvm.compile_opencl(source, ["-O1", "-mcpu=gfx1030"]))

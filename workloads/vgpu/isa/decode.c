@@ -39,6 +39,9 @@ static void decode_scalar(struct decoder *decoder, enum format format, unsigned 
 			.dwords = 1,
 		};
 	}
+	if (opcode->traits & IMMEDIATE_B)
+		instruction->source[--sources] =
+			(struct operand){ .kind = CONSTANT, .constant = fields[1], .dwords = 1 };
 	for (int i = 0; i < sources; i++)
 		instruction->source[i] = isa_decode_source(decoder, fields[i], opcode->source[i]);
 }

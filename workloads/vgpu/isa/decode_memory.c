@@ -17,6 +17,8 @@ void isa_decode_smem(struct decoder *decoder)
 	if (!opcode || !opcode->size)
 		return;
 	instruction->result = isa_decode_sgpr(decoder, bits(first, 12, 6), data_dwords(opcode));
+	if (!(opcode->traits & LOADS))
+		return;
 	instruction->base = isa_decode_sgpr(decoder, bits(first, 5, 0) * 2, 2);
 	if (immediate)
 		instruction->offset[0] = sign_extend(second, 21);

@@ -83,10 +83,11 @@ enum trait {
 	ATOMIC = 1 << 16,
 	SECOND_DATA = 1 << 17, /* an atomic with two operands */
 	SIGNED = 1 << 18,
-	LOW_HALF = 1 << 19,  /* uses 16 bits of its register, and keeps the rest */
-	HIGH_HALF = 1 << 20, /* likewise */
-	PAIR = 1 << 21,      /* two LDS accesses, at offsets counted in elements */
-	STRIDE_64 = 1 << 22, /* or in 64 elements */
+	LOW_HALF = 1 << 19,    /* uses 16 bits of its register, and keeps the rest */
+	HIGH_HALF = 1 << 20,   /* likewise */
+	PAIR = 1 << 21,        /* two LDS accesses, at offsets counted in elements */
+	STRIDE_64 = 1 << 22,   /* or in 64 elements */
+	IMMEDIATE_B = 1 << 23, /* the field of this source is its value */
 };
 
 struct opcode {

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Turns the rows of memory.def into a table. */
+#include <time.h>
+
 #include "access.h"
 #include "integer.h"
+#include "lanes.h"
 
 /* What an atomic leaves in memory, given what was there and its operands a and b. */
 #define COMBINE(name, expression)                                  \
@@ -26,6 +29,25 @@ COMBINE(bitwise_xor, old ^ a)
 COMBINE(increment, old >= a ? 0 : old + 1)
 COMBINE(decrement, old == 0 || old > a ? a : old - 1)
 
+static uint64_t add_floats(uint64_t old, uint64_t a, uint64_t b)
+{
+	union lane_F32 sum = { old }, addend = { a };
+
+	(void)b;
+	sum.value += addend.value;
+	return sum.raw;
+}
+
+/* Both clocks tick at 100 MHz. */
+static void read_time(struct wave *wave, const struct instruction *instruction)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	write_scalar(wave, &instruction->result,
+		     now.tv_sec * UINT64_C(100000000) + now.tv_nsec / 10);
+}
+
 #define EXECUTE_SMEM isa_execute_smem
 #define EXECUTE_DS isa_execute_ds
 #define EXECUTE_FLAT isa_execute_flat
@@ -34,6 +56,7 @@ COMBINE(decrement, old == 0 || old > a ? a : old - 1)
 
 #define ROW(format, number, name, bytes, traits, function) \
 	{ name, format, number, EXECUTE_##format, traits, .size = (bytes), .combine = (function) },
+#define CLOCK(number, name) { name, SMEM, number, read_time, .size = 8 },
 #define CACHE(format, number, name) { name, format, number, isa_execute_nothing },
 
 const struct opcode isa_memory_opcodes[] = {

@@ -71,6 +71,14 @@ static uint32_t set_register(struct wave *wave, uint16_t field, uint32_t value)
 	return wave->mode;
 }
 
+static uint32_t start_indexing(struct wave *wave, uint32_t index, uint32_t operands)
+{
+	wave->indexing = true;
+	wave->sgpr[M0] =
+		(wave->sgpr[M0] & ~0xf0ffU) | bits(operands, 3, 0) << 12 | bits(index, 7, 0);
+	return index;
+}
+
 /* This is how a kernel wakes a thread that waits for a signal, as printf does. */
 static uint16_t send_message(struct wave *wave, uint16_t message)
 {

@@ -49,6 +49,7 @@ struct wave {
 	uint64_t pc;     /* of the next instruction */
 	uint32_t mode;
 	bool scc;
+	bool indexing; /* M0 says which VGPR operands to move, and how far */
 	enum wave_state state;
 	struct workgroup *group;
 };

@@ -31,6 +31,29 @@ static void describe_fault(struct executor *executor, uint64_t pc,
 		 words);
 }
 
+/* Compilers keep small arrays in VGPRs, and reach an element with an indexed move. */
+static void execute_indexed(struct wave *wave, struct instruction instruction, unsigned vgprs)
+{
+	struct operand *operands[] = { &instruction.source[0], &instruction.source[1],
+				       &instruction.source[2], &instruction.result };
+	enum format format = instruction.opcode->format;
+	uint32_t m0 = wave->sgpr[M0];
+
+	if (format == VOP2 || format == VOPC || format == VOP3)
+		wave_unsupported(wave, "indexed registers with several sources");
+	for (unsigned i = 0; format == VOP1 && i < 4; i++) {
+		unsigned index = operands[i]->index + bits(m0, 7, 0);
+
+		if (operands[i]->kind != VGPR || !bit(m0, 12 + i))
+			continue;
+		if (index + operands[i]->dwords > vgprs)
+			wave_unsupported(wave, "indexed VGPR beyond the kernel's allocation");
+		operands[i]->index = index;
+	}
+	if (wave->state == RUNNING)
+		instruction.opcode->execute(wave, &instruction);
+}
+
 static void run_turn(struct executor *executor, struct wave *wave)
 {
 	const struct instruction *instruction = NULL;
@@ -47,7 +70,10 @@ static void run_turn(struct executor *executor, struct wave *wave)
 			wave_unsupported(wave, instruction->refusal);
 		} else {
 			wave->pc += instruction->size;
-			instruction->opcode->execute(wave, instruction);
+			if (wave->indexing)
+				execute_indexed(wave, *instruction, executor->code.vgprs);
+			else
+				instruction->opcode->execute(wave, instruction);
 		}
 	}
 	executor->instructions += count;
