@@ -21,6 +21,7 @@ def svm(op, *attributes, count=None):
     (svm(0, (2, GPU), (5, 3), (1, 0), (7, 9)), None,
      "SVM set buf1 2 MiB at 0x7f0000000000: access gpu0, set-flags host-access|coherent, "
      "prefetch-loc sysmem, granularity 9"),
+    (svm(0, (6, 0xfffffffe), (5, 1)), None, "clr-flags the rest, set-flags host-access"),
     (svm(1, (0, 0)), svm(1, (0, GPU))[1], "SVM query 2 MiB at 0x7f0000000000: preferred-loc gpu0"),
     (svm(0, (99, 5), count=3), None, "0x63 5, and 2 attributes past the request's size"),
     ((0xc0104b25, struct.pack("QII", 0, 3, 0)), None, "RUNTIME_ENABLE enable, ttmp-save"),

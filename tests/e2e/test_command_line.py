@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = ["run", "record", "show", "decode", "virtual"]
+COMMANDS = ["run", "record", "show", "devices", "decode", "virtual"]
 
 
 def test_help_lists_the_commands(kfdtrace):
@@ -70,6 +70,10 @@ def test_the_version_is_the_projects(kfdtrace, source):
     ("record --backend ebpf --virtual --transport inproc true", 125, "use --transport fuse"),
     ("record --duration 1 --timeout 1 true", 125, "choose one"),
     ("record --user no-such-user true", 125, "no user 'no-such-user'"),
+    ("record --gpus 2 true", 125, "goes with --virtual"),
+    ("run vector-add --virtual --gpus 0", 2, "--gpus must be"),
+    ("devices extra", 2, "one too many"),
+    ("devices --format csv", 2, "must be text or json"),
     ("virtual", 125, "no command"),
 ])
 def test_a_mistake_is_named(kfdtrace, tmp_path, arguments, status, words):

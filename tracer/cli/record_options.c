@@ -86,7 +86,7 @@ struct virtual_machine record_options_machine(const struct record_options *optio
 
 static bool is_inproc(const char *transport)
 {
-	return transport && strcmp(transport, "inproc") == 0;
+	return transport && strncmp(transport, "inproc", strlen("inproc")) == 0;
 }
 
 static const char *backend_conflict(const struct record_options *options)

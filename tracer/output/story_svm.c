@@ -7,6 +7,7 @@
 #include "output/field_text.h"
 #include "output/story.h"
 
+#define SET_FLAGS 5
 #define ATTRIBUTES_TOLD 16
 
 /* The attribute's type chooses which of the fields named "value" applies. */
@@ -19,8 +20,17 @@ static const struct abi_field *value_field(const struct abi_field *members, stru
 	return field;
 }
 
+static bool sets_flags(struct abi_bytes attributes, uint32_t flags)
+{
+	for (size_t at = 0; at < attributes.size; at += sizeof(uint64_t))
+		if (abi_read(attributes, at, sizeof(uint64_t)) ==
+		    ((uint64_t)flags << 32 | SET_FLAGS))
+			return true;
+	return false;
+}
+
 static void tell_attribute(const struct story *story, const struct abi_field *members,
-			   struct abi_bytes bytes)
+			   struct abi_bytes bytes, struct abi_bytes all)
 {
 	const struct abi_field *field = value_field(members, bytes);
 	uint64_t value = abi_read(bytes, field->offset, field->size);
@@ -30,7 +40,10 @@ static void tell_attribute(const struct story *story, const struct abi_field *me
 	text_add_enum(text, abi_field_named(members, "type")->names,
 		      struct_member(members, bytes, "type", NULL));
 	text_add(text, " ");
-	if (field->kind == ABI_FLAGS)
+	/* The runtime clears the complement of what it sets. */
+	if (field->kind == ABI_FLAGS && value > INT32_MAX && sets_flags(all, ~value))
+		text_add(text, "the rest");
+	else if (field->kind == ABI_FLAGS)
 		text_add_flags(text, field->names, value, "|");
 	else if (field->kind != ABI_GPU_ID)
 		text_printf(text, "%" PRIu64, value);
@@ -67,7 +80,8 @@ void tell_svm(const struct story *story)
 		text_add(story->text, i ? ", " : ": ");
 		tell_attribute(story, attrs->members,
 			       (struct abi_bytes){ args.data + attrs->offset + i * attrs->size,
-						   attrs->size });
+						   attrs->size },
+			       (struct abi_bytes){ args.data + attrs->offset, told * attrs->size });
 	}
 	if (told < asked)
 		text_printf(story->text, ", and %" PRIu64 " attributes%s", asked - told,
