@@ -50,32 +50,41 @@ static bool allocate_buffers(struct job *job)
 	return allocate(&job->notes);
 }
 
+static void prepare(const struct workload *workload, struct job *job)
+{
+	const struct buffer *result = &job->buffers[job->result.buffer];
+
+	memset(result->data, POISON, result->size);
+	if (workload->prepare)
+		workload->prepare(job);
+}
+
 /* Stops at the first wrong result. */
 static bool run_rounds(const struct options *options, struct job *job, struct findings *findings)
 {
-	const struct workload *workload = options->workload;
-	const struct buffer *result = &job->buffers[job->result.buffer];
-
-	while (findings->rounds < options->repeat && !findings->wrong) {
-		memset(result->data, POISON, result->size);
-		if (workload->prepare)
-			workload->prepare(job);
-		if (options->host_only)
-			workload->compute(job);
-		else if (!options->api->execute(job))
+	for (;;) {
+		if (options->host_only) {
+			kfdtrace_phase("computation on the CPU");
+			options->workload->compute(job);
+		} else if (!options->api->execute(job)) {
 			return false;
-		check_round(findings, workload, job);
+		}
+		kfdtrace_phase("check");
+		check_round(findings, options->workload, job);
+		if (findings->wrong || findings->rounds == options->repeat)
+			return true;
+		prepare(options->workload, job);
 	}
-	return true;
 }
 
 static bool run_job(const struct options *options, struct job *job, struct findings *findings)
 {
 	const struct api *api = options->api;
-	bool ok = api->start(&options->wishes);
+	bool ok;
 
+	prepare(options->workload, job);
+	ok = api->start(&options->wishes);
 	if (ok && options->host_only) {
-		kfdtrace_phase("computation on the CPU");
 		printf("computing on the CPU\n");
 		ok = run_rounds(options, job, findings);
 	} else if (ok) {
@@ -111,8 +120,7 @@ int main(int argc, char **argv)
 	enum status status = STATUS_PASS;
 	struct options options;
 
-	/* Users meet this program as `kfdtrace run`, so error() and getopt speak under that name.
-	 */
+	/* Users meet this program as `kfdtrace run`, so it complains under that name. */
 	program_invocation_name = argv[0] = name;
 	/* ROCr aborts on a GPU memory fault, which would lose buffered lines. */
 	setlinebuf(stdout);

@@ -9,8 +9,7 @@
 struct device {
 	hsa_agent_t gpu;
 	hsa_agent_t cpu;
-	hsa_amd_memory_pool_t
-		local_pool; /* the GPU's; without a large BAR the CPU cannot reach it */
+	hsa_amd_memory_pool_t local_pool; /* the CPU reaches it only through a large BAR */
 	hsa_amd_memory_pool_t staging_pool;
 	hsa_amd_memory_pool_t kernarg_pool;
 	const struct code_object *code;

@@ -177,7 +177,7 @@ bool opencl_choose_device(struct opencl_device *device, const struct wishes *wis
 		explain_no_match(&search);
 		return false;
 	}
-	error(0, 0, "%s is no GPU of AMD's OpenCL platform: this device makes no KFD calls%s",
-	      device->name, wishes->needs_kfd ? ", so --hardware refuses it" : "");
+	error(0, 0, "this device makes no KFD calls%s: %s is not a GPU of AMD's OpenCL platform",
+	      wishes->needs_kfd ? ", so --hardware refuses it" : "", device->name);
 	return !wishes->needs_kfd;
 }
