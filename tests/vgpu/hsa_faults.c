@@ -41,6 +41,20 @@ static hsa_signal_t freed(void)
 	return launch_fill(announce(memory + size / 2), 1, 1);
 }
 
+static hsa_signal_t freed_in_use(void)
+{
+	size_t size = 256 << 20;
+	char *memory = gpu_memory(size);
+	volatile uint32_t *flag = announce(memory + size / 2);
+	hsa_signal_t done = launch("spin", (hsa_dim3_t){ 1, 1, 1 }, (hsa_dim3_t){ 1, 1, 1 },
+				   (const void *)&flag, sizeof(flag));
+
+	while (*flag != 1)
+		;
+	assert_true(device_free(memory));
+	return done;
+}
+
 static hsa_signal_t revoked(void)
 {
 	void *page = own_page();
@@ -116,17 +130,10 @@ static const struct {
 	const char *name;
 	hsa_signal_t (*start)(void);
 } faults[] = {
-	FAULT(low_address),
-	FAULT(unregistered),
-	FAULT(freed),
-	FAULT(revoked),
-	FAULT(stray_copy),
-	FAULT(illegal_instruction),
-	FAULT(unknown_packet),
-	FAULT(unknown_vendor_packet),
-	FAULT(no_dimensions),
-	FAULT(svm_read_only),
-	FAULT(svm_without_access),
+	FAULT(low_address),         FAULT(unregistered),   FAULT(freed),
+	FAULT(freed_in_use),        FAULT(revoked),        FAULT(stray_copy),
+	FAULT(illegal_instruction), FAULT(unknown_packet), FAULT(unknown_vendor_packet),
+	FAULT(no_dimensions),       FAULT(svm_read_only),  FAULT(svm_without_access),
 };
 
 int main(int argc, char **argv)

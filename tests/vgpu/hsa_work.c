@@ -60,6 +60,18 @@ TEST(a_kernel_reaches_ordinary_memory_through_svm)
 		assert_int_equal(out[i / 1024][i % 1024], i >= 1000 && i < 1100 ? 5 : 0);
 }
 
+TEST(the_runtime_provides_scratch_memory)
+{
+	uint32_t *out = gpu_memory(8192 * sizeof(*out));
+
+	for (uint32_t count = 64, group = 64; count <= 8192; count *= 128, group *= 4) {
+		await_zero(launch("scratch", (hsa_dim3_t){ count, 1, 1 },
+				  (hsa_dim3_t){ group, 1, 1 }, &out, sizeof(out)));
+		for (uint32_t i = 0; i < count; i++)
+			assert_int_equal(out[i], 100 * i + 4950);
+	}
+}
+
 TEST(runtime_fills_gpu_memory)
 {
 	uint32_t *out = gpu_memory(1 << 16);
@@ -314,6 +326,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		ON_GPU(fill_kernel_writes_its_elements_and_no_more),
 		ON_GPU(a_kernel_reaches_ordinary_memory_through_svm),
+		ON_GPU(the_runtime_provides_scratch_memory),
 		ON_GPU(runtime_fills_gpu_memory),
 		ON_GPU(copies_reach_gpu_memory_and_come_back),
 		ON_GPU(copy_from_ordinary_memory),

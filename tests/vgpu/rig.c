@@ -98,6 +98,7 @@ hsa_signal_t launch(const char *name, hsa_dim3_t grid, hsa_dim3_t group, const v
 		.grid_size_x = grid.x,
 		.grid_size_y = grid.y,
 		.grid_size_z = grid.z,
+		.private_segment_size = kernel.private_segment_size,
 		.group_segment_size = kernel.group_segment_size,
 		.kernel_object = kernel.object,
 		.kernarg_address = memcpy(host_memory(4096), arguments, size),

@@ -38,8 +38,8 @@ def fault(virtual, build):
     return provoke
 
 
-@pytest.mark.parametrize("name", ["low_address", "unregistered", "freed", "revoked", "stray_copy",
-                                  "svm_read_only", "svm_without_access"])
+@pytest.mark.parametrize("name", ["low_address", "unregistered", "freed", "freed_in_use", "revoked",
+                                  "stray_copy", "svm_read_only", "svm_without_access"])
 def test_a_stray_address_is_a_memory_fault(fault, name):
     result, reason = fault(name)
     address = re.search(r"^address (\w+)", result.stdout, re.M)[1]

@@ -89,7 +89,7 @@ static int acquire_vm(struct vgpu_call *call)
 	return 0;
 }
 
-/* For settings that an interpreter has no use for: it has no caches, traps or scratch memory. */
+/* The interpreter has no caches or traps, and finds scratch memory through the queue. */
 static int accept_setting(struct vgpu_call *call, uint32_t gpu_id, int error_without_vm)
 {
 	struct device *device = process_device(call->process, gpu_id);
