@@ -192,3 +192,27 @@ def test_ids_in_a_container_are_those_of_the_recorders_namespace(launch, numbers
     assert [(line["pid"], line["tid"], line["ret"]) for line in target.so_far("ioctl")] == [
         (ours, waiter, 0)] + [(ours, ours, 0)] * 3
     assert numbers(target.lines()) == [0, 1]
+
+
+def test_a_stopped_thread_is_said_to_be_so_and_leaves_no_call_unfinished(launch):
+    target = launch()
+    event, thread = block(target)
+    pid = target.ask("getpid")
+    os.kill(pid, signal.SIGSTOP)
+    target.until(lambda: pathlib.Path(f"/proc/{thread}/stat").read_text().split()[2] == "T")
+    target.attach(pid)
+    target.until(lambda: f"thread {thread} of process {pid} is stopped" in target.stderr)
+    os.kill(pid, signal.SIGCONT)
+    release(target, event, thread)
+    assert (target.finish(), target.recorder.wait(120)) == (0, 0)
+    assert [line["ret"] for line in target.lines() if line.get("name") == "WAIT_EVENTS"] == [0]
+
+
+def test_a_thread_blocked_in_opening_the_device_is_reported(launch):
+    script = "mkfifo pipe; mount --bind pipe /dev/kfd; echo $$; exec cat /dev/kfd"
+    target = launch("sh", "-ec", script)
+    pid = target.answer()
+    target.until(lambda: "cat" in pathlib.Path(f"/proc/{pid}/comm").read_text()
+                 and "partner" in pathlib.Path(f"/proc/{pid}/wchan").read_text())
+    target.attach(pid)
+    target.until(lambda: f"thread {pid} of process {pid} is blocked in opening" in target.stderr)

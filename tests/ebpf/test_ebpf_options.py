@@ -148,3 +148,25 @@ def test_what_cannot_be_honoured_is_refused_with_the_reason(kfdtrace, arguments,
     with subprocess.Popen("cat", stdin=subprocess.PIPE) as child:
         result = kfdtrace("record", *[child.pid if word == "OURS" else word for word in arguments])
     assert result.returncode == OWN_FAILURE and reason in result.stderr
+
+
+def test_user_cannot_be_led_to_a_file_of_roots(public):
+    secret = public.directory / "roots/secret"
+    secret.parent.mkdir(0o755)
+    secret.write_text("mine")
+    (public.directory / "link").symlink_to(secret)
+    result = public("record", "--backend", "ebpf", "--user", "nobody", "-o", "link", "--", "true")
+    assert result.returncode == 125 and "Permission denied" in result.stderr
+    assert [(path, path.read_text()) for path in secret.parent.iterdir()] == [(secret, "mine")]
+
+
+def test_what_a_container_has_in_place_of_the_device_is_not_taken_for_it(record):
+    masked = "unshare --mount sh -c 'mount --bind /dev/null /dev/kfd; cat /dev/kfd'"
+    trace = record("sh", "-c", f"{masked}; stty </dev/null")
+    assert [line["type"] for line in trace.lines if "device" in line] == ["open"]
+
+
+def test_a_virtual_gpu_that_the_command_starts_is_seen(kfdtrace):
+    trace = kfdtrace.trace("record", "--backend", "ebpf", "--", kfdtrace.program, "virtual",
+                           "--transport", "fuse", "--", "rocminfo")
+    assert trace.ioctls("ACQUIRE_VM") and trace.ioctls("VERSION", "drm")

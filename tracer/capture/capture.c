@@ -115,7 +115,8 @@ void capture_free(struct capture *capture)
 {
 	command_abandon(&capture->command);
 	witness_stop();
-	capture->source->free(capture->source);
+	if (capture->source)
+		capture->source->free(capture->source);
 	tracker_free(capture->tracker);
 	free(capture);
 }
@@ -289,6 +290,8 @@ void capture_kill(struct capture *capture)
 int capture_wait_status(struct capture *capture)
 {
 	if (capture->command.pid && !capture->exited_ns && !capture->killed_ns) {
+		capture->source->free(capture->source);
+		capture->source = NULL;
 		message("recording has ended; waiting for the command, which runs on untraced");
 		waitpid(capture->command.pid, &capture->wait_status, 0);
 		command_stop_forwarding();

@@ -81,7 +81,7 @@ static json_object *wall_clock_time(void)
 
 static void add_attachment(json_object *header, pid_t pid)
 {
-	struct text line = proc_read(pid, "cmdline");
+	struct text line = proc_read(proc_live_thread(pid), "cmdline");
 	struct words command = { 0 };
 
 	for (size_t at = 0; pid && at < line.length; at += strlen(line.data + at) + 1)
@@ -137,7 +137,7 @@ void facts_inspect(struct facts *facts, const struct kfdt_note *note)
 {
 	json_object *fragment = new_fact("environment", json_object_new_object());
 	struct abi_bytes list = record_text(&note->head), item;
-	pid_t pid = proc_is_ours() ? (pid_t)note->value : 0;
+	pid_t pid = proc_is_ours() ? proc_live_thread((pid_t)note->value) : 0;
 	struct text initial = { 0 };
 
 	if (pid && !record_part(&note->head, KFDT_PART_TEXT, 0)) {

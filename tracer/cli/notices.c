@@ -74,6 +74,8 @@ static const char *silence(const struct notices *notices)
 {
 	if (!notices->recording->argv)
 		return "no KFD calls were made during the recording";
+	if (notices->recording->title)
+		return "the workload made no KFD calls";
 	if (notices->calls)
 		return "the command made no KFD calls; the trace shows how it tried to open the "
 		       "device";

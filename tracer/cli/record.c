@@ -72,8 +72,13 @@ static bool take_pid(struct recording *recording, const char *text)
 		message("-p must be a process id, not '%s'", text);
 	else if (!proc_is_ours())
 		message("-p needs this pid namespace's own /proc to be mounted");
-	else if (!proc_status_number((pid_t)pid, "Tgid") || !proc_is_alive((pid_t)pid))
+	else if (!proc_status_number((pid_t)pid, "Tgid"))
 		message("there is no process %ld", pid);
+	else if (!proc_live_thread((pid_t)pid))
+		message("process %ld is exiting, or is the kernel's own, and will make no calls; "
+			"if it is "
+			"stuck, /proc/%ld/stack says where",
+			pid, pid);
 	else
 		return (recording->pid = (pid_t)proc_status_number((pid_t)pid, "Tgid"));
 	return false;

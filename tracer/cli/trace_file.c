@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/user.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -45,16 +46,16 @@ static int open_draft(struct trace_file *file)
 
 bool trace_file_create(struct trace_file *file, const char *name, const struct user *owner)
 {
-	*file = (struct trace_file){ .name = name };
+	*file = (struct trace_file){ .name = name, .owner = owner };
+	user_act_for(owner);
 	file->fd = open_draft(file);
+	user_act_for_ourselves(owner);
 	if (file->fd < 0) {
 		message("cannot create %s: %s", name, strerror(errno));
 		free(file->path);
 		free(file->draft_path);
 		return false;
 	}
-	if (owner && file->draft_path && fchown(file->fd, owner->uid, owner->gid) < 0)
-		message("cannot give %s to %s: %s", name, owner->name, strerror(errno));
 	file->writer = trace_writer_new(file->fd);
 	return trace_file_check(file, "") || trace_file_close(file);
 }
@@ -99,6 +100,7 @@ void trace_file_put_in_place(struct trace_file *file, enum predecessor predecess
 {
 	if (!file->draft_path)
 		return;
+	user_act_for(file->owner);
 	if (!move_aside(file->path, predecessor) || rename(file->draft_path, file->path) < 0) {
 		message("cannot name the trace %s (%s), so it is in %s", file->name,
 			strerror(errno), file->draft_path);
@@ -106,6 +108,7 @@ void trace_file_put_in_place(struct trace_file *file, enum predecessor predecess
 	}
 	if (durably)
 		sync_directory_of(file->path);
+	user_act_for_ourselves(file->owner);
 	free(file->draft_path);
 	file->draft_path = NULL;
 }
@@ -131,8 +134,10 @@ bool trace_file_close(struct trace_file *file)
 		message("cannot write %s: %s", file->name, strerror(errno));
 		file->failed = true;
 	}
+	user_act_for(file->owner);
 	if (file->draft_path)
 		unlink(file->draft_path);
+	user_act_for_ourselves(file->owner);
 	free(file->draft_path);
 	free(file->path);
 	return !file->failed;

@@ -12,6 +12,7 @@
 struct trace_file {
 	struct trace_writer *writer;
 	const char *name;
+	const struct user *owner;
 	int fd;
 	char *path, *draft_path; /* both NULL for a pipe or a device */
 	bool failed;

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/user.h"
 
+#include <errno.h>
+#include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <unistd.h>
 
 #include "util/message.h"
@@ -34,4 +37,25 @@ bool user_find(struct user *user, const char *name)
 	}
 	*user = (struct user){ found->pw_uid, found->pw_gid, found->pw_name, found->pw_dir };
 	return true;
+}
+
+void user_act_for(const struct user *user)
+{
+	int saved_errno = errno;
+
+	if (!user)
+		return;
+	initgroups(user->name, user->gid);
+	setfsgid(user->gid);
+	setfsuid(user->uid);
+	errno = saved_errno;
+}
+
+/* The groups stay, since root needs none. */
+void user_act_for_ourselves(const struct user *user)
+{
+	if (!user)
+		return;
+	setfsuid(geteuid());
+	setfsgid(getegid());
 }

@@ -92,6 +92,8 @@ void text_add_title(struct text *text, const struct model *model)
 	else
 		add_command(text, json_member(header, "command"), COMMAND_WIDTH_MAX);
 	add_gpus(text, model);
+	if (model->finished && model->gpus.count && !model->totals.kfd_ioctls)
+		text_add(text, ", unused");
 	add_string(text, DOT "libhsa-runtime64 ",
 		   runtime_version(json_member(header, "libraries")));
 	add_string(text, DOT "KFD ", json_member_string(header, "kfd_version"));

@@ -53,10 +53,32 @@ long proc_status_number(pid_t pid, const char *key)
 	return number;
 }
 
-bool proc_is_alive(pid_t pid)
+char proc_state(pid_t tid)
 {
-	/* A first thread that has ended is a zombie while the others run. */
-	return proc_status_number(pid, "VmSize") || proc_status_number(pid, "Threads") > 1;
+	struct text stat = proc_read(tid, "stat");
+	/* It follows the thread's name, which can hold anything. */
+	const char *name_end = strrchr(text_string(&stat), ')');
+	char state = name_end && name_end[1] ? name_end[2] : '\0';
+
+	text_free(&stat);
+	return state;
+}
+
+static void keep_if_live(void *context, int tid)
+{
+	pid_t *live = context;
+
+	if (!*live && proc_status_number(tid, "VmSize"))
+		*live = tid;
+}
+
+pid_t proc_live_thread(pid_t pid)
+{
+	pid_t live = 0;
+
+	if (pid)
+		proc_each(pid, "task", keep_if_live, &live);
+	return live;
 }
 
 void proc_each(pid_t pid, const char *name, void (*visit)(void *context, int number), void *context)

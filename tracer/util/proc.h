@@ -14,8 +14,10 @@ bool proc_is_ours(void);
 struct text proc_read(pid_t pid, const char *name);
 /* A line of /proc/PID/status, such as "PPid". 0 if there is none. */
 long proc_status_number(pid_t pid, const char *key);
-/* A zombie is not. */
-bool proc_is_alive(pid_t pid);
+/* 'R', 'S', 'T' and so on, or 0. */
+char proc_state(pid_t tid);
+/* A thread that still has the process's memory and files, or 0. The first need not be one. */
+pid_t proc_live_thread(pid_t pid);
 /* Visits the numbers in /proc/PID/NAME, or with a @pid of 0 in /proc. */
 void proc_each(pid_t pid, const char *name, void (*visit)(void *context, int number),
 	       void *context);

@@ -356,6 +356,10 @@ int BPF_PROG(on_exit, struct pt_regs *regs, long result)
 	}
 	if (syscall == KFDT_OPEN && thread->open_ns)
 		enter_open_late(thread, regs, result);
+	/* If the kernel skipped us at that call's exit, this is another's. */
+	if (thread->in_call && (syscall != thread->call.syscall ||
+				(syscall == KFDT_IOCTL && (int32_t)regs->di != thread->call.fd)))
+		thread->in_call = false;
 	if (!thread->in_call)
 		return 0;
 	if (syscall == KFDT_OPEN && result >= 0 && !node_of_fd(result))

@@ -11,6 +11,7 @@ struct pt_regs {
 
 struct super_block {
 	unsigned int s_dev;
+	unsigned long s_magic;
 };
 
 struct inode {

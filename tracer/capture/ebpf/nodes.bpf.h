@@ -3,6 +3,7 @@
 #ifndef EBPF_NODES_BPF_H
 #define EBPF_NODES_BPF_H
 
+#include <linux/magic.h>
 #include <linux/stat.h>
 
 #include "abi/drm.h"
@@ -68,14 +69,18 @@ __noinline int node_of_fd(uint32_t fd)
 	return 0;
 }
 
-/* A container can have a device that the collector lacks, and a module can be loaded late. */
+/*
+ * A traced program may start a stand-in of its own, as the virtual GPU does. Nothing else is taken
+ * on trust from a name: a container that has no GPU may have /dev/null there.
+ */
 __noinline int learn_node(uint32_t fd, uint32_t node)
 {
 	struct watched_node file = { .device = NODE_DEVICE(node), .minor = NODE_MINOR(node) };
 	const struct inode *inode = inode_of(fd);
 	uint64_t count = node_count;
 
-	if (!inode || !identify(inode, &file))
+	if (settings.whole_machine || !inode || !identify(inode, &file) || !file.inode ||
+	    BPF_CORE_READ(inode, i_sb, s_magic) != FUSE_SUPER_MAGIC)
 		return 0;
 	if (count >= NODES_MAX) {
 		count_loss();

@@ -10,6 +10,7 @@
 
 #include "abi/drm.h"
 #include "abi/kfd.h"
+#include "util/proc.h"
 
 #define KERNEL_MINOR_BITS 20
 #define KFD_NUMBER_PATH "/sys/class/kfd/kfd/dev"
@@ -89,7 +90,7 @@ unsigned int nodes_find(struct watched_node nodes[NODES_MAX], pid_t pid)
 	struct list list = { nodes };
 	char root[32];
 
-	snprintf(root, sizeof(root), "/proc/%d/root", pid);
+	snprintf(root, sizeof(root), "/proc/%d/root", proc_live_thread(pid));
 	add_from_root(&list, "");
 	add_from_root(&list, root);
 	add_from_sysfs(&list);

@@ -126,8 +126,10 @@ static void rest(struct source *source, uint64_t ns)
 static void tidy(struct source *source)
 {
 	struct ebpf_source *ebpf = ebpf_of(source);
-	const struct bpf_program *programs[] = { ebpf->bpf->progs.on_enter,
-						 ebpf->bpf->progs.on_exit };
+	const struct bpf_program *programs[] = {
+		ebpf->bpf->progs.on_enter, ebpf->bpf->progs.on_exit,  ebpf->bpf->progs.on_fork,
+		ebpf->bpf->progs.on_exec,  ebpf->bpf->progs.on_death,
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
 		struct bpf_prog_info info = { 0 };

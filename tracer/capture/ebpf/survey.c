@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "capture/ebpf/survey.h"
 
-#include <dirent.h>
-#include <fcntl.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -10,6 +9,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "abi/drm.h"
+#include "abi/kfd.h"
 #include "capture/ebpf/nodes.h"
 #include "util/clock.h"
 #include "util/hash.h"
@@ -25,7 +26,7 @@ struct survey {
 	struct capture_bpf *bpf;
 	const struct record_sink *sink;
 	struct blocked *blocked;
-	pid_t pid; /* being looked at */
+	pid_t pid, live_thread; /* being looked at */
 	bool has_device, was_refused;
 };
 
@@ -78,23 +79,73 @@ static struct kfdt_record *read_entry(const struct kfdt_call *call)
 	return entry;
 }
 
+static void warn(const struct survey *survey, const char *text)
+{
+	struct kfdt_note note = {
+		{ .type = KFDT_WARNING, .flags = KFDT_NO_THREAD, .time_ns = boottime_ns() }
+	};
+
+	sink_put_note(survey->sink, note, text);
+}
+
+/* For a call that is not one to record: its exit would not be seen, or has been. */
+static void tell_of_thread(const struct survey *survey, pid_t tid, const char *doing)
+{
+	struct text place = proc_read(tid, "wchan");
+	char *text = xasprintf("thread %d of process %d %s (at %s)", tid, survey->pid, doing,
+			       text_string(&place));
+
+	warn(survey, text);
+	free(text);
+	text_free(&place);
+}
+
+static bool names_device(pid_t tid, uint64_t path)
+{
+	char name[sizeof(DRM_RENDER_PATH)] = "";
+	struct iovec to = { name, sizeof(name) - 1 }, from = { (void *)path, to.iov_len };
+
+	process_vm_readv(tid, &to, 1, &from, 1, 0);
+	return strcmp(name, KFD_PATH) == 0 || strcmp(name, DRM_RENDER_PATH) == 0;
+}
+
+/* The number and the six arguments of the call that a thread is asleep in. */
+static bool read_call(struct survey *survey, pid_t tid, unsigned long word[7])
+{
+	struct text line = proc_read(tid, "syscall");
+	char *next = (char *)text_string(&line);
+	bool is_asleep_in_call = isdigit((unsigned char)*next);
+
+	survey->was_refused |= !line.length && (errno == EPERM || errno == EACCES);
+	for (size_t i = 0; i < 7; i++)
+		word[i] = strtoul(next, &next, 0);
+	text_free(&line);
+	return is_asleep_in_call;
+}
+
 static void look_at_thread(void *context, pid_t tid)
 {
 	struct survey *survey = context;
-	/* "NUMBER ARGUMENT... SP PC" for a thread that is asleep in a system call. */
-	struct text line = proc_read(tid, "syscall");
-	char *next = (char *)text_string(&line);
-	unsigned long word[4];
 	struct watched_node node;
 	struct blocked *blocked;
+	unsigned long word[7];
 
-	survey->was_refused |= !line.length && (errno == EPERM || errno == EACCES);
-	for (size_t i = 0; i < ARRAY_SIZE(word); i++)
-		word[i] = strtoul(next, &next, 0);
-	text_free(&line);
-	node = node_of_fd(survey, tid, (int)word[1]);
-	if (word[0] != SYS_ioctl || !node.device)
+	if (!read_call(survey, tid, word))
 		return;
+	if ((word[0] == SYS_open && names_device(tid, word[1])) ||
+	    (word[0] == SYS_openat && names_device(tid, word[2])))
+		tell_of_thread(survey, tid, "is blocked in opening the device");
+	if (word[0] == SYS_mmap && node_of_fd(survey, tid, (int)word[5]).device)
+		tell_of_thread(survey, tid, "is blocked in mapping the device");
+	if (word[0] != SYS_ioctl)
+		return;
+	node = node_of_fd(survey, tid, (int)word[1]);
+	if (!node.device)
+		return;
+	if (tolower(proc_state(tid)) == 't') {
+		tell_of_thread(survey, tid, "is stopped, just after a call to the device");
+		return;
+	}
 
 	blocked = xzalloc(sizeof(*blocked));
 	blocked->tid = tid;
@@ -120,7 +171,7 @@ static void announce(const struct survey *survey)
 		.value = proc_status_number(survey->pid, "PPid"),
 		.detail = KFDT_START_FOUND,
 	};
-	struct text command = proc_read(survey->pid, "cmdline");
+	struct text command = proc_read(proc_live_thread(survey->pid), "cmdline");
 	struct kfdt_part part = { KFDT_PART_TEXT, command.length > PART_MAX ? KFDT_CUT : KFDT_WHOLE,
 				  .size = MIN(command.length, PART_MAX) };
 	struct kfdt_record *record =
@@ -138,7 +189,8 @@ static void look_at_fd(void *context, pid_t fd)
 {
 	struct survey *survey = context;
 
-	survey->has_device = survey->has_device || node_of_fd(survey, survey->pid, fd).device;
+	survey->has_device =
+		survey->has_device || node_of_fd(survey, survey->live_thread, fd).device;
 }
 
 static void look_at_process(struct survey *survey, pid_t pid)
@@ -154,20 +206,17 @@ static void look_if_it_has_a_device(void *context, pid_t pid)
 
 	survey->pid = pid;
 	survey->has_device = false;
-	proc_each(pid, "fd", look_at_fd, survey);
-	if (!survey->has_device)
+	survey->live_thread = proc_live_thread(pid);
+	if (!survey->live_thread)
 		return;
+	proc_each(survey->live_thread, "fd", look_at_fd, survey);
+	if (!survey->has_device) {
+		/* It may be blocked in getting one. */
+		proc_each(pid, "task", look_at_thread, survey);
+		return;
+	}
 	loader_follow(survey->bpf, pid, (struct traced_process){ 0 });
 	look_at_process(survey, pid);
-}
-
-static void warn(const struct survey *survey, const char *text)
-{
-	struct kfdt_note note = {
-		{ .type = KFDT_WARNING, .flags = KFDT_NO_THREAD, .time_ns = boottime_ns() }
-	};
-
-	sink_put_note(survey->sink, note, text);
 }
 
 struct survey *survey_new(struct capture_bpf *bpf, pid_t pid, const struct record_sink *sink)
