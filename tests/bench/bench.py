@@ -148,7 +148,7 @@ def bytes_a_call(build: pathlib.Path, steps: int) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=lambda name: pathlib.Path(name).resolve())
-    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--calls", type=int, default=CALLS, help="in each round")
     parser.add_argument("--steps", type=int, default=MIX_STEPS, help="of the mix on disk")
     parser.add_argument("--case", choices=CASES, action="append")

@@ -93,13 +93,5 @@ def assert_understood(trace: harness.Trace) -> None:
         if call["device"] == "drm":  # a newer libdrm pads its structs
             text = re.sub(r'"undecoded": \[{"offset": \d+, "bytes": "0+"}\]', "", text)
         assert not re.search(r'"undecoded"|_state": "|"name": null', text), text
-    surprises = [line for line in trace.lines if line.get("errno") and not line["expected"]
-                 and not lost_the_race(trace, line)]
+    surprises = [line for line in trace.lines if line.get("errno") and not line["expected"]]
     assert not surprises, surprises
-
-
-def lost_the_race(trace: harness.Trace, call: harness.Line) -> bool:
-    """ROCr's event thread can still be setting a dying queue's event as another destroys it."""
-    return (call.get("name"), call["errno"]) == ("SET_EVENT", "EINVAL") and any(
-        other["in"]["event_id"] == call["in"]["event_id"] and other["tid"] != call["tid"]
-        for other in trace.ioctls("DESTROY_EVENT"))

@@ -221,3 +221,10 @@ def test_one_of_several_render_nodes_may_be_missing(calls, others, error, expect
     line, = calls(synthetic.header({"topology": [{"node": 2, "gpu_id": 77}] * others}),
                   open_device(b"/dev/dri/renderD129", device=kfdt.DRM, error=error))
     assert bool(line["expected"]) == expected
+
+
+@pytest.mark.parametrize("destroyer, expected", [(101, True), (100, False)])
+def test_setting_an_event_that_another_thread_destroys_is_expected(calls, destroyer, expected):
+    entry, exit_ = ioctl(0x0a, struct.pack("<I4x", 1), direction=1, error=errno.EINVAL)
+    lines = calls(create_event(1), destroy_event(1, tid=destroyer), entry, exit_)
+    assert bool(lines[-1]["expected"]) == expected

@@ -98,7 +98,7 @@ const struct abi_request abi_kfd_requests[ABI_REQUEST_NUMBERS] = {
 		{ AT(8, gpu_id), GPU },
 		{ AT(12, pad), PAD }) },
 
-	[0x12] = { KFD(GET_TILE_CONFIG, RW, 40, get_tile_config), .fields = FIELDS(
+	[KFD_GET_TILE_CONFIG] = { KFD(GET_TILE_CONFIG, RW, 40, get_tile_config), .fields = FIELDS(
 		{ AT(0, tile_config_ptr), ADDRESS },
 		{ AT(8, macro_tile_config_ptr), ADDRESS },
 		{ AT(16, num_tile_configs), U32, IN_OUT },

@@ -187,6 +187,8 @@ void effects_at_entry(struct model *model, struct event *event)
 	if (request && !request_creates(request) && subject_key(event, &key))
 		event->subject = object_get(store_find(store_of(event), key));
 	event->subject_was_released = event->subject && event->subject->released;
+	if (event->subject && request_releases(request) && !event->subject_was_released)
+		event->subject->released_by = call->head.tid;
 	find_related(event, request);
 	/* The driver has put it to sleep, so its events are real. */
 	if (request == KFD_WAIT_EVENTS && event->first->flags & KFDT_FOUND)

@@ -36,6 +36,9 @@ const char *why_expected(const struct event *event, const struct gpus *gpus)
 
 	if (abi_is_restart(call->error))
 		return "a signal interrupted it; it restarts or gives EINTR";
+	if (event_kfd_request(event) == KFD_SET_EVENT && call->error == EINVAL && event->subject &&
+	    event->subject->released_by && event->subject->released_by != call->head.tid)
+		return "another thread was destroying it";
 	if (call->syscall == KFDT_OPEN && call->device == KFDT_DRM && gpus->count > 1 &&
 	    (call->error == ENOENT || call->error == EPERM))
 		return "a container need not be given every GPU";

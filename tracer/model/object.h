@@ -51,6 +51,7 @@ struct object {
 	unsigned int references;
 	bool predates_trace; /* its creation is not in the trace, so only its id is known */
 	bool released;
+	uint32_t released_by; /* the thread, from the entry of its call on */
 	bool indexed, in_history;
 
 	uint32_t gpu_id;

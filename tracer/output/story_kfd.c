@@ -124,6 +124,11 @@ static void tell_scratch(const struct story *story)
 	text_printf(story->text, ", scratch at %#" PRIx64 "%s", field, field ? "0000" : "");
 }
 
+static void tell_tile_config(const struct story *story)
+{
+	tell_gpu(story, "of ");
+}
+
 static void tell_runtime_enable(const struct story *story)
 {
 	uint64_t modes = event_in(story->event, "mode_mask");
@@ -377,6 +382,7 @@ bool tell_kfd_ioctl(const struct story *story)
 		[KFD_GET_CLOCK_COUNTERS] = tell_clock_counters,
 		[KFD_SET_XNACK_MODE] = tell_xnack_mode,
 		[KFD_SET_SCRATCH_BACKING_VA] = tell_scratch,
+		[KFD_GET_TILE_CONFIG] = tell_tile_config,
 		[KFD_RUNTIME_ENABLE] = tell_runtime_enable,
 		[KFD_AVAILABLE_MEMORY] = tell_available_memory,
 		[KFD_SVM] = tell_svm,

@@ -140,6 +140,21 @@ __noinline int add_ioctl_arguments(uint32_t desk, uint32_t has_entry)
 	return 0;
 }
 
+/* Most structs point to nothing and can be read whole. A call between BPF functions is not cheap.
+ */
+static __always_inline void add_ioctl(uint32_t desk, struct draft *draft, bool has_entry)
+{
+	struct kfdt_part *place = (struct kfdt_part *)(&draft->call + 1);
+	uint64_t size = draft->call.request >> 16 & 0x3fff;
+
+	if (size > PART_MAX || nested_run_of(&draft->call).count ||
+	    bpf_probe_read_user(place + 1, at_most(size, PART_MAX), (void *)draft->call.pointer))
+		add_ioctl_arguments(desk, has_entry);
+	else
+		finish_part(draft, place,
+			    (struct kfdt_part){ .kind = KFDT_PART_ARGS, .size = size });
+}
+
 static __always_inline void describe_call(struct thread *thread, uint32_t pid, int node,
 					  const struct arguments *args)
 {
@@ -198,7 +213,7 @@ static __always_inline void send_exit(struct thread *thread, long result, bool h
 	draft->call.result = failed ? -1 : result;
 	draft->call.error = failed ? -result : 0;
 	if (draft->call.syscall == KFDT_IOCTL)
-		add_ioctl_arguments(DESK_EXIT, has_entry);
+		add_ioctl(DESK_EXIT, draft, has_entry);
 	send(draft);
 }
 
@@ -264,7 +279,7 @@ static __always_inline bool enter_like_last_ioctl(const struct pt_regs *regs)
 	draft->call = thread->call;
 	draft->call.request = thread->call.request = regs->si;
 	draft->call.pointer = thread->call.pointer = regs->dx;
-	add_ioctl_arguments(DESK_ENTER, false);
+	add_ioctl(DESK_ENTER, draft, false);
 	draft->record.time_ns = bpf_ktime_get_boot_ns();
 	thread->in_call = send(draft);
 	return true;

@@ -9,7 +9,8 @@
 
 #ifdef __clang_analyzer__
 /* It takes a system header's function to free nothing, and would find a leak in the skeleton. */
-struct bpf_object_skeleton;
+#include <bpf/libbpf.h>
+/* NOLINTNEXTLINE(readability-redundant-declaration): it adds the attribute */
 void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s)
 	__attribute__((ownership_takes(malloc, 1)));
 #endif

@@ -38,6 +38,7 @@ enum desk {
 struct draft {
 	uint8_t entry_head[ABI_HEAD_MAX + sizeof(uint64_t)];
 	uint32_t entry_head_size;
+	uint32_t bytes_before_look;
 	union {
 		struct kfdt_record record;
 		struct kfdt_call call;
@@ -152,15 +153,30 @@ static __always_inline void add_own_args(struct draft *draft, const void *args, 
 	finish_part(draft, place, (struct kfdt_part){ .kind = KFDT_PART_ARGS, .size = size });
 }
 
+/*
+ * Entries leave some room, so that a call whose entry was kept also keeps its exit. While the ring
+ * is under half full, each CPU looks only now and then.
+ */
+static __always_inline bool has_room_for_entry(struct draft *draft)
+{
+	uint64_t used;
+
+	if (draft->bytes_before_look > draft->record.size) {
+		draft->bytes_before_look -= draft->record.size;
+		return true;
+	}
+	used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	draft->bytes_before_look = used < RING_SIZE / 2 ? PAGE : 0;
+	return used < RING_SIZE - RING_SIZE / 16;
+}
+
 /* Waking the collector would cost more than all the rest, so it polls. */
 static __always_inline bool send(struct draft *draft)
 {
 	uint64_t size = at_most(draft->record.size, sizeof(draft->bytes));
 	bool is_urgent = draft->record.type == SESSION_INSPECT;
 
-	/* Entries leave some room, so that a call whose entry was kept also keeps its exit. */
-	if ((draft->record.type != KFDT_ENTRY ||
-	     bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < RING_SIZE - RING_SIZE / 16) &&
+	if ((draft->record.type != KFDT_ENTRY || has_room_for_entry(draft)) &&
 	    !bpf_ringbuf_output(&ring, draft->bytes, size,
 				is_urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		return true;
