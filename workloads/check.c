@@ -20,6 +20,14 @@ static double element(const struct job *job, size_t index)
 	}
 }
 
+static bool guard_is_intact(const struct buffer *result)
+{
+	for (size_t i = result->size - GUARD_SIZE; i < result->size; i++)
+		if (((const unsigned char *)result->data)[i] != POISON)
+			return false;
+	return true;
+}
+
 void check_round(struct findings *findings, const struct workload *workload, const struct job *job)
 {
 	findings->rounds++;
@@ -32,6 +40,9 @@ void check_round(struct findings *findings, const struct workload *workload, con
 		if ((isnan(error) || error > job->result.tolerance) && findings->wrong++ == 0)
 			findings->first_wrong = i;
 	}
+	findings->wrote_past_end =
+		!findings->wrong && !guard_is_intact(&job->buffers[job->result.buffer]);
+	findings->wrong += findings->wrote_past_end;
 }
 
 static void print_failure(const struct findings *findings, const struct workload *workload,
@@ -59,7 +70,9 @@ void check_report(const struct findings *findings, const struct workload *worklo
 		printf("largest relative error: %.3g (%.3g machine epsilons; up to %.3g pass)\n",
 		       findings->largest_error, findings->largest_error / DBL_EPSILON,
 		       result->tolerance / DBL_EPSILON);
-	if (findings->wrong)
+	if (findings->wrote_past_end)
+		printf("FAIL: the kernel wrote past the end of %s", result->name);
+	else if (findings->wrong)
 		print_failure(findings, workload, job);
 	else
 		printf("PASS: %zu of %zu elements correct", result->count, result->count);

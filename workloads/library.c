@@ -12,12 +12,15 @@
 
 #include "workload.h"
 
-/* Only a package for developers has the name without a version. */
+/* The bare name comes last: a developer's link in /usr/lib must not win over LD_LIBRARY_PATH. */
 static const char *const versions[] = {
-	".so",   ".so.9", ".so.8", ".so.7", ".so.6", ".so.5",
-	".so.4", ".so.3", ".so.2", ".so.1", ".so.0", NULL,
+	".so.9", ".so.8", ".so.7", ".so.6", ".so.5", ".so.4",
+	".so.3", ".so.2", ".so.1", ".so.0", ".so",   NULL,
 };
-static const char *const subdirectories[] = { "/lib", "/lib64", "", NULL };
+/* The last two are where ROCr's own build, and Debian, put them. */
+static const char *const subdirectories[] = {
+	"/lib", "/lib64", "", "/rocr/lib", "/lib/x86_64-linux-gnu", NULL
+};
 
 char *library_find(const char *rocm_path, const char *name)
 {

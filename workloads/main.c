@@ -10,13 +10,12 @@
 #include "check.h"
 #include "options.h"
 
-/* All ones is NaN, and no index, so an element that the kernel never wrote fails the check. */
-#define POISON 0xff
-
 #define GIB ((double)(1 << 30))
+/* Ours, one that the copy engines can reach, and on an APU the device's. */
+#define COPIES 3
 
 /* malloc() promises more than there is, and the kernel would then kill the program. */
-static bool fits_in_memory(const struct job *job)
+static bool fits_in_memory(const struct job *job, bool host_only)
 {
 	double needed = (double)job->notes.size, present;
 	struct sysinfo machine;
@@ -25,7 +24,7 @@ static bool fits_in_memory(const struct job *job)
 		return true;
 	present = ((double)machine.totalram + (double)machine.totalswap) * machine.mem_unit;
 	for (size_t i = 0; i < job->buffer_count; i++)
-		needed += (double)job->buffers[i].size;
+		needed += (double)job->buffers[i].size * (host_only ? 1 : COPIES);
 	if (needed > present)
 		error(0, 0, "this size needs %.1f GiB of host memory, and the machine has %.1f GiB",
 		      needed / GIB, present / GIB);
@@ -44,6 +43,7 @@ static bool allocate(struct buffer *buffer)
 
 static bool allocate_buffers(struct job *job)
 {
+	job->buffers[job->result.buffer].size += GUARD_SIZE;
 	for (size_t i = 0; i < job->buffer_count; i++)
 		if (!allocate(&job->buffers[i]))
 			return false;
@@ -104,7 +104,8 @@ static enum status run(const struct options *options)
 	struct findings findings = { 0 };
 
 	options->workload->introduce(&job);
-	if (fits_in_memory(&job) && allocate_buffers(&job) && run_job(options, &job, &findings)) {
+	if (fits_in_memory(&job, options->host_only) && allocate_buffers(&job) &&
+	    run_job(options, &job, &findings)) {
 		check_report(&findings, options->workload, &job);
 		status = findings.wrong ? STATUS_WRONG_RESULT : STATUS_PASS;
 	}

@@ -61,12 +61,18 @@ def test_the_host_only_run_creates_no_queue(host_only):
 def test_workload(kfdtrace, host_only, api, name):
     gpus = re.findall(GPU_LINES[api], host_only.result.stdout, re.M)
     assert gpus, host_only.result.stderr
+    without_kernels = set()  # rocBLAS has none for many integrated GPUs
     cases = DGEMM_CASES if name == "dgemm" else VECTOR_CASES
     for gpu, case in itertools.product(range(len(gpus)), cases):
         trace = kfdtrace.trace(*RUN, name, *case.split(), "--api", api, "--gpu", gpu,
                                "--timeout", 120)
+        if re.search(r"Cannot read .*TensileLibrary", trace.result.stderr):
+            without_kernels.add(gpu)
+            continue
         verdict = trace.result.stdout.splitlines()[-1]
         assert (trace.result.returncode, verdict[:4]) == (0, "PASS"), (
             f"--gpu {gpu} {case}: {verdict}\n{trace.result.stderr}")
         assert any(call["ret"] == 0 for call in trace.ioctls("CREATE_QUEUE"))
         assert not trace.of_type("lost")
+    if without_kernels:
+        pytest.skip(f"rocBLAS has no kernels for --gpu {sorted(without_kernels)}; the rest passed")

@@ -91,3 +91,8 @@ def test_a_gpu_that_is_not_there(vector_add):
     result = vector_add("--gpu=1")
     assert result.returncode == 2
     assert "there is no --gpu 1: the runtime found 1," in result.stderr
+
+
+def test_hardware_refuses_a_host_only_run_with_no_gpu(vector_add):
+    result = vector_add("--host-only", "--hardware", ROCR_VISIBLE_DEVICES="-1")
+    assert result.returncode == 2 and "PASS" not in result.stdout

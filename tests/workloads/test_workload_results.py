@@ -108,3 +108,9 @@ def test_one_nan_fails(workload):
 def test_twelve_epsilons_fail(workload):
     result = workload("dgemm", variant="inexact")
     assert result.returncode == 1 and 10 < error_in_epsilons(result) < 14
+
+
+@pytest.mark.parametrize("name, result", [("vector-add", "c"), ("memset", "values")])
+def test_a_write_past_the_end_fails(run, name, result):
+    assert run(name, "--size=65", variant="overrunning").verdict == (
+        1, f"FAIL: the kernel wrote past the end of {result}")

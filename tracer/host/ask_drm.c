@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <xf86drm.h>
 
 #include "host/ask.h"
@@ -14,6 +15,12 @@ void ask_render_node(json_object *answer, const char *path)
 	drmDevice *device;
 	char numbers[48];
 
+	/* An MI300 has a node for each partition that it could have, and refuses those not in use.
+	 */
+	if (fd < 0 && errno == ENOENT && access(path, F_OK) == 0) {
+		json_object_object_add(answer, "note", json_new_string("an unused partition"));
+		return;
+	}
 	if (!version) {
 		answer_error(answer, "%s", strerror(errno));
 		return;

@@ -142,7 +142,7 @@ static json_object *list_kfd(json_object *gpus)
 
 static void add_render_node(void *context, const char *path)
 {
-	static const char *const keys[] = { "driver", "version", "pci", NULL };
+	static const char *const keys[] = { "driver", "version", "pci", "note", NULL };
 	const struct listing *listing = context;
 	json_object *node, *gpu;
 

@@ -102,8 +102,8 @@ void text_add_devices(struct text *text, json_object *devices)
 			  ", gpu_id {gpu_id}"),
 		    add_node_details);
 	add_section(text, "Render nodes", NULL, json_member(devices, "render_nodes"),
-		    FORMS("  {path}", "  {driver} {version}", " at {pci}", "  problem: {error}",
-			  "  = {gpu}"),
+		    FORMS("  {path}", "  {driver} {version}", "  {note}", " at {pci}",
+			  "  problem: {error}", "  = {gpu}"),
 		    NULL);
 	add_section(text, "HSA agents", hsa, json_member(hsa, "agents"),
 		    FORMS("  agent {agent}  {type}", " {product}", " ({name})", " at {pci}",

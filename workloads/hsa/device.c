@@ -31,7 +31,8 @@ static bool choose_gpu(struct device *device, const struct agents *agents, const
 
 		error(0, 0,
 		      "this build has no code object for %s; add it (meson configure build "
-		      "-Dextra_gpu_targets=%.*s) and build again",
+		      "-Dextra_gpu_targets=%.*s) and build again. If the build leaves it out, the "
+		      "compiler is too old for it: give a newer clang with -Dkernel_compiler",
 		      unsupported->target, length, unsupported->target);
 	} else {
 		agents_explain_no_gpu();

@@ -2,6 +2,7 @@
 #include "queue.h"
 
 #include <error.h>
+#include <sys/param.h>
 
 /* The values of the completion signal. The GPU subtracts one when it has finished. */
 enum {
@@ -83,6 +84,14 @@ static void publish(hsa_kernel_dispatch_packet_t *packet, unsigned dimensions)
 	__atomic_store_n((uint32_t *)packet, header | setup << 16, __ATOMIC_RELEASE);
 }
 
+/* HSA forbids a grid that is smaller than its workgroup. */
+static uint32_t in_whole_groups(const struct job *job, unsigned dimension)
+{
+	uint64_t size = roundup((uint64_t)job->grid[dimension], job->workgroup[dimension]);
+
+	return MIN(size, UINT32_MAX);
+}
+
 bool queue_dispatch(struct queue *queue, const struct kernel *kernel, const struct job *job,
 		    void *kernarg)
 {
@@ -96,9 +105,9 @@ bool queue_dispatch(struct queue *queue, const struct kernel *kernel, const stru
 	packet->workgroup_size_y = job->workgroup[1];
 	packet->workgroup_size_z = job->workgroup[2];
 	packet->reserved0 = 0;
-	packet->grid_size_x = job->grid[0];
-	packet->grid_size_y = job->grid[1];
-	packet->grid_size_z = job->grid[2];
+	packet->grid_size_x = in_whole_groups(job, 0);
+	packet->grid_size_y = in_whole_groups(job, 1);
+	packet->grid_size_z = in_whole_groups(job, 2);
 	packet->private_segment_size = kernel->private_segment_size;
 	packet->group_segment_size = kernel->group_segment_size;
 	packet->kernel_object = kernel->object;

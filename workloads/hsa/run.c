@@ -39,8 +39,11 @@ static bool start(const struct wishes *wishes)
 	if (!agents_discover(&agents))
 		return false;
 	agents_print(&agents);
-	if (!agents_have_gpu(&agents))
+	if (!agents_have_gpu(&agents)) {
 		agents_explain_no_gpu();
+		if (wishes->needs_kfd)
+			return false;
+	}
 	return wishes->gpu < 0 || agents_select_gpu(&agents, wishes->gpu);
 }
 
