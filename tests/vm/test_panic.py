@@ -7,11 +7,12 @@ import pytest
 import probe_log
 from guest import GuestDied
 
-# With no periodic writeback, only a sync gets data out of the page cache before the panic.
+# With no periodic writeback or commit, only a sync gets data out of the page cache before the
+# panic. One file's sync can take another's data along, so the unsynced one comes last.
 SCRIPT = """
     echo 0 >/proc/sys/vm/dirty_writeback_centisecs
     mkdir /run/disk
-    mount /dev/vda /run/disk
+    mount -o commit=600 /dev/vda /run/disk
     hang() {
         name=$1; shift
         mkfifo /run/$name
@@ -19,8 +20,9 @@ SCRIPT = """
         grep -qx blocked /run/$name
     }
     kfdtrace=$1 probe=$2
-    hang unsynced
     hang synced --sync
+    hang unsynced
+    until "$kfdtrace" show /run/disk/unsynced.kfdt 2>&1 | grep -q WAIT_EVENTS; do :; done
     echo c >/proc/sysrq-trigger
 """
 
