@@ -137,6 +137,14 @@ static COLD bool claim_any_lane(struct draft *draft, size_t size, size_t capacit
 	return false;
 }
 
+/* A handler forked after the hook had asked who it is, and before a fork would strand it. */
+static bool is_parents_call(const struct caller *caller)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	return caller->pid != atomic_load_explicit(&caller->process->pid, memory_order_relaxed) &&
+	       caller->pid != (uint32_t)getpid();
+}
+
 static bool claim_room(struct draft *draft, size_t size, bool is_entry)
 {
 	size_t capacity = LANE_SIZE - (is_entry ? LANE_HEADROOM : 0);
@@ -144,8 +152,9 @@ static bool claim_room(struct draft *draft, size_t size, bool is_entry)
 	if (!collector_is_listening(draft->caller->session))
 		return false;
 	draft->hold = hold_begin(&lanes_held, draft->caller);
-	if (claim_lane(draft, lanes_passed, size, capacity) == CLAIMED ||
-	    claim_any_lane(draft, size, capacity))
+	if (!is_parents_call(draft->caller) &&
+	    (claim_lane(draft, lanes_passed, size, capacity) == CLAIMED ||
+	     claim_any_lane(draft, size, capacity)))
 		return true;
 	hold_end(&draft->hold);
 	return false;
