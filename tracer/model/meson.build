@@ -2,6 +2,7 @@ model_sources = files(
   'effects.c',
   'event.c',
   'expected.c',
+  'fields.c',
   'flight.c',
   'gpu.c',
   'kernel.c',

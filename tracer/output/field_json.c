@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "output/fields.h"
+#include "model/fields.h"
 #include "util/text.h"
 
 /* Deeper than any of the tables. */

@@ -3,8 +3,8 @@
 #ifndef OUTPUT_FIELD_TEXT_H
 #define OUTPUT_FIELD_TEXT_H
 
+#include "model/fields.h"
 #include "model/gpu.h"
-#include "output/fields.h"
 #include "util/text.h"
 
 enum field_detail {

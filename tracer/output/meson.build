@@ -2,7 +2,6 @@ output_sources = files(
   'devices.c',
   'field_json.c',
   'field_text.c',
-  'fields.c',
   'fold.c',
   'jsonl.c',
   'request.c',

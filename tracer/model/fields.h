@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Walks a call's arguments by the tables. Each output format supplies the punctuation. */
-#ifndef OUTPUT_FIELDS_H
-#define OUTPUT_FIELDS_H
+#ifndef MODEL_FIELDS_H
+#define MODEL_FIELDS_H
 
 #include "model/event.h"
 

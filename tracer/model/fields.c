@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "output/fields.h"
+#include "model/fields.h"
 
 #include <string.h>
 
