@@ -1,6 +1,7 @@
 util_sources = files(
   'alloc.c',
   'json.c',
+  'markup.c',
   'message.c',
   'proc.c',
   'ranges.c',

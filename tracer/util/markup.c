@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+#include "util/markup.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <string.h>
+
+static bool is_inside_word(const char *start, const char *at)
+{
+	return at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+}
+
+void text_add_markdown(struct text *text, const char *string)
+{
+	struct text printable = { 0 };
+
+	text_add_printable(&printable, string, strlen(string));
+	for (const char *at = text_string(&printable); *at; at++) {
+		if (strchr("\\`*[]<>|&~#$", *at) ||
+		    (*at == '_' && !is_inside_word(printable.data, at)))
+			text_add(text, "\\");
+		text_append(text, at, 1);
+	}
+	text_free(&printable);
+}
+
+static void add_xml_line(struct text *text, const char *line, size_t length)
+{
+	struct text printable = { 0 };
+
+	text_add_printable(&printable, line, length);
+	for (const char *at = text_string(&printable); *at; at++) {
+		/* XML has no way to write U+FFFE and U+FFFF. */
+		if (strncmp(at, "\xef\xbf\xbe", 3) == 0 || strncmp(at, "\xef\xbf\xbf", 3) == 0) {
+			text_printf(text, "\\xef\\xbf\\x%02x", (unsigned char)at[2]);
+			at += 2;
+		} else if (strchr("<>&\"'", *at)) {
+			text_printf(text, "&#%d;", *at);
+		} else {
+			text_append(text, at, 1);
+		}
+	}
+	text_free(&printable);
+}
+
+void text_add_xml(struct text *text, const char *string)
+{
+	for (const char *end; (end = strchr(string, '\n')); string = end + 1) {
+		add_xml_line(text, string, end - string);
+		text_add(text, "\n");
+	}
+	add_xml_line(text, string, strlen(string));
+}

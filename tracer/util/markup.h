@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Text that stays text in a markup language. Each takes any bytes. */
+#ifndef UTIL_MARKUP_H
+#define UTIL_MARKUP_H
+
+#include "util/text.h"
+
+/* For running text or a table's cell. */
+void text_add_markdown(struct text *text, const char *string);
+/* For XML or HTML, between tags or in a quoted attribute. Newlines are kept. */
+void text_add_xml(struct text *text, const char *string);
+
+#endif
