@@ -152,6 +152,8 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 	case KFDT_PHASE:
 		process = process_of(model, record->pid);
 		process_set_phase(process, record_text(record), record->time_ns);
+		if (process->phase)
+			process->phase->tid = record->tid;
 		break;
 	case KFDT_LOST:
 		model->totals.lost += note->value;
@@ -187,6 +189,7 @@ static struct event *begin_call(struct model *model, struct process *process,
 		else
 			totals->drm_ioctls++;
 	}
+	event->number = totals->kfd_ioctls;
 	event->gaps_before = totals->damaged;
 	effects_at_entry(model, event);
 	announce(model, event);

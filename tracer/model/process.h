@@ -11,6 +11,7 @@ struct phase {
 	char *name;
 	uint64_t start_ns, end_ns;
 	uint64_t calls;
+	uint32_t tid; /* that began it */
 	bool ended;
 };
 

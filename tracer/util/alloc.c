@@ -29,6 +29,11 @@ void *xreallocarray(void *old, size_t count, size_t size)
 	return checked(reallocarray(old, MAX(count, 1), size));
 }
 
+void *xgrow(void *array, size_t count, size_t size)
+{
+	return array && count & (count - 1) ? array : xreallocarray(array, count * 2 + 1, size);
+}
+
 void *xmemdup(const void *data, size_t size)
 {
 	return memcpy(checked(malloc(MAX(size, 1))), data, size);

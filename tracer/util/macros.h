@@ -9,6 +9,8 @@
 #endif
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+/* For qsort() */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define BIT(n) (1ULL << (n))
 /* All that a hot function calls is inlined into it, but for what is cold. */
 #define HOT __attribute__((flatten))
