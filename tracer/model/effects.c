@@ -32,6 +32,19 @@ bool request_releases(unsigned int number)
 	       number == KFD_DESTROY_EVENT;
 }
 
+bool field_names_object(const struct abi_field *field, enum object_kind *kind)
+{
+	if (field->kind == ABI_BUFFER_HANDLE)
+		*kind = OBJECT_BUFFER;
+	else if (field->kind == ABI_QUEUE_ID)
+		*kind = OBJECT_QUEUE;
+	else if (field->kind == ABI_EVENT_ID)
+		*kind = OBJECT_EVENT;
+	else
+		return false;
+	return true;
+}
+
 static struct object_store *store_of(const struct event *event)
 {
 	return &event->process->objects;
@@ -56,14 +69,11 @@ static struct object *create(struct model *model, const struct event *event, str
 static bool subject_key(const struct event *event, struct object_key *key)
 {
 	for (const struct abi_field *field = event->request->fields; field->name; field++) {
-		if (field->kind == ABI_BUFFER_HANDLE)
-			key->kind = OBJECT_BUFFER;
-		else if (field->kind == ABI_QUEUE_ID)
-			key->kind = OBJECT_QUEUE;
-		else if (field->kind == ABI_EVENT_ID)
-			key->kind = OBJECT_EVENT;
-		else
+		enum object_kind kind;
+
+		if (!field_names_object(field, &kind))
 			continue;
+		key->kind = kind;
 		key->id = (field->flow == ABI_OUT ? event_out : event_in)(event, field->name);
 		key->context = event->context;
 		return field->offset < MAX(event->in.size, event->out.size);

@@ -14,6 +14,9 @@ void effects_at_exit(struct model *model, struct event *event);
 /* The field of CREATE_QUEUE that holds the address for one of a queue's roles. */
 const char *queue_role_field(enum role role);
 
+/* Whether @field holds the id of an object, and so @kind is set. */
+bool field_names_object(const struct abi_field *field, enum object_kind *kind);
+
 /* Whether a KFD request makes its subject, or releases it. */
 bool request_creates(unsigned int number);
 bool request_releases(unsigned int number);
