@@ -1,2 +1,3 @@
 analysis_sources = files(
+  'tally.c',
 )

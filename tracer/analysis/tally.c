@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/tally.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "abi/kfd.h"
+
+static struct phase_tally *find_phase(const struct tally *tally, const char *name)
+{
+	struct phase_tally *phase;
+
+	HASH_FIND_STR(tally->phases, name, phase);
+	return phase;
+}
+
+const struct phase_tally *tally_find_phase(const struct tally *tally, const char *name)
+{
+	return find_phase(tally, name);
+}
+
+static struct activity *activity_of_phase(struct tally *tally, struct phase *phase)
+{
+	const char *name = phase ? phase->name : "";
+	struct phase_tally *found;
+
+	if (tally->latest_phase_tally && phase == tally->latest_phase)
+		return &tally->latest_phase_tally->activity;
+	found = find_phase(tally, name);
+	if (!found) {
+		found = xzalloc(sizeof(*found));
+		found->name = xasprintf("%s", name);
+		HASH_ADD_KEYPTR(hh, tally->phases, found->name, strlen(name), found);
+	}
+	phase_put(tally->latest_phase);
+	tally->latest_phase = phase_get(phase);
+	tally->latest_phase_tally = found;
+	return &found->activity;
+}
+
+static struct request_key key_of(const struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+	struct request_key key = { event->request, 0, call->syscall, CLASS_OTHER_CALL };
+
+	if (call->syscall == KFDT_IOCTL) {
+		key.unknown = event->request ? 0 : call->request;
+		key.call_class = call->device == KFDT_KFD ? CLASS_KFD_IOCTL : CLASS_DRM_IOCTL;
+	}
+	return key;
+}
+
+static struct request_tally *find_request(const struct activity *activity,
+					  const struct request_key *key)
+{
+	struct request_tally *request;
+
+	HASH_FIND(hh, activity->requests, key, sizeof(*key), request);
+	return request;
+}
+
+const struct request_tally *activity_find(const struct activity *activity,
+					  const struct request_key *key)
+{
+	return find_request(activity, key);
+}
+
+static void add_to_counts(struct call_counts *counts, const struct event *event)
+{
+	counts->calls++;
+	counts->failed += event_failed(event);
+	counts->expected += event->expected != NULL;
+	counts->unfinished += !event->exit;
+}
+
+static bool is_better_example(const struct call_counts *before, const struct event *event)
+{
+	if (!event_failed(event))
+		return !before->calls;
+	return event->expected ? !before->failed : before->failed == before->expected;
+}
+
+static void count_call(struct activity *activity, const struct event *event)
+{
+	struct request_key key = key_of(event);
+	struct request_tally *request = find_request(activity, &key);
+
+	if (!request) {
+		request = xzalloc(sizeof(*request));
+		request->key = key;
+		HASH_ADD(hh, activity->requests, key, sizeof(key), request);
+	}
+	if (is_better_example(&request->counts, event))
+		request->example = *event_call(event);
+	add_to_counts(&request->counts, event);
+	add_to_counts(&activity->classes[key.call_class], event);
+}
+
+static void add_one(struct amount *amount, uint64_t bytes)
+{
+	amount->count++;
+	amount->bytes += bytes;
+}
+
+static enum memory_kind kind_of_flags(uint32_t flags)
+{
+	return flags & KFD_MEMORY_KINDS ? (enum memory_kind)__builtin_ctz(flags) : MEMORY_OTHER;
+}
+
+static bool maps_doorbells(const struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+
+	return call->syscall == KFDT_MMAP && call->device == KFDT_KFD && call->fd >= 0 &&
+	       event_has_args(event) &&
+	       kfd_mmap_type(event_in(event, "offset")) == KFD_MMAP_DOORBELLS;
+}
+
+static void count_object(struct activity *activity, const struct event *event, bool is_new_buffer)
+{
+	const struct object *made = event->subject;
+
+	switch (event_kfd_request(event)) {
+	case KFD_CREATE_QUEUE:
+		add_one(&activity->queues[MIN(made->type, QUEUE_TYPE_OTHER)],
+			event_in(event, "ring_size") + event_in(event, "eop_buffer_size") +
+				event_in(event, "ctx_save_restore_size"));
+		break;
+	case KFD_CREATE_EVENT:
+		activity->events++;
+		break;
+	case KFD_ALLOC_MEMORY_OF_GPU:
+		add_one(&activity->memory[kind_of_flags(made->type)], event_in(event, "size"));
+		break;
+	case KFD_IMPORT_DMABUF:
+	case KFD_IPC_IMPORT_HANDLE:
+		add_one(&activity->memory[MEMORY_OTHER], 0);
+		break;
+	case KFD_SVM:
+		if (is_new_buffer)
+			add_one(&activity->memory[MEMORY_SVM], event_in(event, "size"));
+		break;
+	default:
+		break;
+	}
+}
+
+static void count_event(struct activity *activity, const struct event *event, bool is_new_buffer)
+{
+	count_call(activity, event);
+	if (!event_succeeded(event))
+		return;
+	if (maps_doorbells(event))
+		add_one(&activity->doorbell_mappings, event_in(event, "length"));
+	else if (event->subject)
+		count_object(activity, event, is_new_buffer);
+}
+
+/* A phase has its place even if no call is made in it. */
+static void on_began(void *context, struct event *event)
+{
+	if (event->first->type == KFDT_PHASE && event->phase)
+		activity_of_phase(context, event->phase);
+}
+
+static void on_ended(void *context, struct event *event)
+{
+	const struct object *subject = event->subject;
+	struct tally *tally = context;
+	bool is_new_buffer = subject && subject->key.kind == OBJECT_BUFFER &&
+			     subject->number > tally->latest_buffer;
+
+	if (is_new_buffer)
+		tally->latest_buffer = subject->number;
+	if (event->first->flags & KFDT_EARLIER)
+		return;
+	count_event(&tally->whole, event, is_new_buffer);
+	count_event(activity_of_phase(tally, event->phase), event, is_new_buffer);
+}
+
+struct model_listener tally_listener(struct tally *tally)
+{
+	return (struct model_listener){ on_began, on_ended, tally };
+}
+
+static void free_phase(struct phase_tally *phase)
+{
+	HASH_DRAIN(phase->activity.requests, free);
+	free(phase->name);
+	free(phase);
+}
+
+void tally_free(struct tally *tally)
+{
+	HASH_DRAIN(tally->whole.requests, free);
+	HASH_DRAIN(tally->phases, free_phase);
+	phase_put(tally->latest_phase);
+}
+
+struct amount amount_sum(const struct amount *amounts, size_t count)
+{
+	struct amount sum = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		sum.count += amounts[i].count;
+		sum.bytes += amounts[i].bytes;
+	}
+	return sum;
+}
+
+bool request_depends_on_timing(const struct request_tally *request)
+{
+	unsigned int number = _IOC_NR(request->example.request);
+
+	return request->key.call_class == CLASS_KFD_IOCTL &&
+	       (number == KFD_WAIT_EVENTS || number == KFD_SET_EVENT);
+}
