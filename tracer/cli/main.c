@@ -17,6 +17,7 @@ static const struct command {
 	{ "run", command_run, "trace a built-in workload, and print its timeline" },
 	{ "record", command_record, "trace any program into a file" },
 	{ "show", command_show, "print the annotated timeline of a trace" },
+	{ "compare", command_compare, "show a workload's host-only run beside its run on the GPU" },
 	{ "devices", command_devices, "list the GPUs, as each layer of ROCm and OpenCL sees them" },
 	{ "decode", command_decode, "name a request number" },
 	{ "virtual", command_virtual, "run any program on the virtual GPU, untraced" },

@@ -2,6 +2,7 @@ cli_sources = files(
   'arguments.c',
   'backlog.c',
   'companion.c',
+  'compare.c',
   'decode.c',
   'destination.c',
   'devices.c',
@@ -22,4 +23,5 @@ cli_sources = files(
   'virtual.c',
   'watchdog.c',
   'workload.c',
+  'workload_options.c',
 )

@@ -46,6 +46,8 @@ static void distribute(void *context, const struct kfdt_record *record)
 		timeline_put(recorder->timeline, record);
 	if (recorder->watchdog)
 		watchdog_put(recorder->watchdog, record);
+	if (recorder->recording->observer.put)
+		sink_put(&recorder->recording->observer, record);
 }
 
 static void take(void *context, const struct kfdt_record *record)
@@ -112,7 +114,7 @@ static void let_go_of_streams(const struct recording *recording)
 	if (nothing < 0)
 		return;
 	dup2(nothing, STDIN_FILENO);
-	if (recording->timeline != stdout)
+	if (recording->stdout_fd < 0)
 		dup2(nothing, STDOUT_FILENO);
 	close(nothing);
 }

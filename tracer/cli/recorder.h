@@ -15,6 +15,7 @@ struct recording {
 	int stdout_fd;     /* the command's, or -1 to share ours */
 	FILE *timeline;    /* where to print it, or NULL */
 	bool verbose;
+	struct record_sink observer; /* also gets each record, unless it is zero */
 };
 
 struct outcome {

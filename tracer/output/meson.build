@@ -1,4 +1,8 @@
 output_sources = files(
+  'compare_json.c',
+  'compare_reading.c',
+  'compare_table.c',
+  'compare_text.c',
   'devices.c',
   'field_json.c',
   'field_text.c',

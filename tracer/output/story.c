@@ -123,7 +123,7 @@ void text_add_call_name(struct text *text, const struct kfdt_call *call)
 		text_printf(text, " (%#x)", _IOC_NR(call->request));
 }
 
-static void text_add_error(struct text *text, const struct kfdt_call *exit)
+void text_add_error(struct text *text, const struct kfdt_call *exit)
 {
 	const char *name = abi_errno_name(exit->error);
 

@@ -18,6 +18,11 @@ enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kf
 void text_add_record_text(struct text *words, const struct kfdt_record *record);
 /* "CREATE_QUEUE", "DBG_TRAP (0x82)", "ioctl 0xc0084b99" */
 void text_add_call_name(struct text *text, const struct kfdt_call *call);
+/* "EINVAL", "errno 600" */
+void text_add_error(struct text *text, const struct kfdt_call *exit);
+
+/* "VRAM" for a memory flag, and "compute AQL" for a queue's type. */
+extern const struct abi_name memory_kind_words[], queue_type_words[];
 
 /* The rest is shared by the story_*.c files. */
 

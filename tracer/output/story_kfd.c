@@ -19,6 +19,17 @@
 /* ROCr sets it on every buffer and the driver never reads it, so only -v shows it. */
 #define NO_SUBSTITUTE BIT(28)
 
+const struct abi_name memory_kind_words[] = {
+	{ "VRAM", KFD_MEMORY_VRAM },       { "GTT", KFD_MEMORY_GTT },
+	{ "userptr", KFD_MEMORY_USERPTR }, { "doorbell", KFD_MEMORY_DOORBELL },
+	{ "MMIO", KFD_MEMORY_MMIO_REMAP }, { 0 },
+};
+
+const struct abi_name queue_type_words[] = {
+	{ "compute PM4", 0 }, { "SDMA", 1 },           { "compute AQL", 2 },
+	{ "SDMA XGMI", 3 },   { "SDMA by engine", 4 }, { 0 },
+};
+
 static const struct abi_name *names_of(const struct story *story, const char *field)
 {
 	return abi_field_named(story->event->request->fields, field)->names;
@@ -150,11 +161,6 @@ static void tell_available_memory(const struct story *story)
 
 static void tell_alloc(const struct story *story)
 {
-	static const struct abi_name kinds[] = {
-		{ "VRAM", KFD_MEMORY_VRAM },       { "GTT", KFD_MEMORY_GTT },
-		{ "userptr", KFD_MEMORY_USERPTR }, { "doorbell", KFD_MEMORY_DOORBELL },
-		{ "MMIO", KFD_MEMORY_MMIO_REMAP }, { 0 },
-	};
 	uint64_t flags = event_in(story->event, "flags");
 	struct text *text = story->text;
 
@@ -162,7 +168,7 @@ static void tell_alloc(const struct story *story)
 	text_add_size(text, event_in(story->event, "size"));
 	text_add(text, " ");
 	if (flags & KFD_MEMORY_KINDS)
-		text_add_flags(text, kinds, flags & KFD_MEMORY_KINDS, "|");
+		text_add_flags(text, memory_kind_words, flags & KFD_MEMORY_KINDS, "|");
 	else
 		text_add(text, "of no kind");
 	if (story->gpus->count != 1 || !story->event->subject)
@@ -237,15 +243,11 @@ static void tell_queue_buffers(const struct story *story)
 
 static void tell_create_queue(const struct story *story)
 {
-	static const struct abi_name types[] = {
-		{ "compute PM4", 0 }, { "SDMA", 1 },           { "compute AQL", 2 },
-		{ "SDMA XGMI", 3 },   { "SDMA by engine", 4 }, { 0 },
-	};
 	uint64_t type = event_in(story->event, "queue_type");
 
 	tell_creation(story);
-	text_add(story->text, abi_enum_name(types, type) ? "" : "type ");
-	text_add_enum(story->text, types, type);
+	text_add(story->text, abi_enum_name(queue_type_words, type) ? "" : "type ");
+	text_add_enum(story->text, queue_type_words, type);
 	tell_gpu(story, " on ");
 	tell_queue_buffers(story);
 	story->row->tone = TONE_NOTABLE;

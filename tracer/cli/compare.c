@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: MIT */
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "cli/workload.h"
+#include "output/compare.h"
+#include "util/message.h"
+
+#define EXTENSION ".kfdt"
+
+static const char help[] =
+	"Usage: kfdtrace compare WORKLOAD [OPTION]...\n"
+	"Trace a built-in workload twice, computing on the CPU and then on the GPU, and show\n"
+	"side by side what each run asks of the driver.\n"
+	"It runs on the virtual GPU if this machine has no AMD GPU.\n\n" WORKLOAD_HELP HARDWARE_HELP
+	"  --format FORMAT         text (the default), json or markdown\n"
+	"  -v, --verbose           the requests of each phase\n"
+	"  -o, --output NAME       keep the traces, as NAME.host.kfdt and "
+	"NAME.device.kfdt\n" RECORD_HELP
+	"\nThese are run's options, but compare refuses --host-only, --duration and\n"
+	"--flight-recorder. Exit status: 0 if both runs pass, 1 if one fails, 2 for trouble.\n";
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_MARKDOWN,
+};
+
+static const char *conflict(const struct workload_request *request)
+{
+	const struct record_options *options = &request->recording;
+	struct stat file;
+
+	if (request->host_only)
+		return "compare makes the --host-only run itself; for that run alone, use kfdtrace "
+		       "run";
+	if (options->duration_ns)
+		return "compare counts whole runs, and --duration would cut them; --timeout ends "
+		       "one that hangs";
+	if (options->flight_size)
+		return "compare counts whole runs, and --flight-recorder would keep only their "
+		       "ends";
+	if (options->output && stat(options->output, &file) == 0 && !S_ISREG(file.st_mode))
+		return "compare writes two files, so -o must be the start of their names, and not "
+		       "a directory, pipe or device";
+	return NULL;
+}
+
+static char *trace_name(const char *pattern, enum run_place place)
+{
+	size_t length = strlen(pattern), tail = strlen(EXTENSION);
+
+	if (length > tail && strcmp(pattern + length - tail, EXTENSION) == 0)
+		length -= tail;
+	return xasprintf("%.*s.%s" EXTENSION, (int)length, pattern,
+			 place == ON_HOST ? "host" : "device");
+}
+
+/* Recording catches and ignores signals. The second run must start as the first did. */
+static struct workload_result trace_and_restore_signals(const struct workload_request *request,
+							struct recording recording)
+{
+	struct sigaction before[NSIG] = { 0 };
+	struct workload_result result;
+
+	for (int number = 1; number < NSIG; number++)
+		sigaction(number, NULL, &before[number]);
+	result = workload_trace(request, recording);
+	for (int number = 1; number < NSIG; number++)
+		sigaction(number, &before[number], NULL);
+	return result;
+}
+
+/* Takes @output, whose last line is the verdict. */
+static void split_output(struct compared_run *run, struct text output)
+{
+	const char *newline;
+	size_t start;
+
+	if (!output.length)
+		return;
+	output.length -= output.data[output.length - 1] == '\n';
+	newline = memrchr(output.data, '\n', output.length);
+	start = newline ? newline + 1 - output.data : 0;
+	text_append(&run->verdict, output.data + start, output.length - start);
+	text_append(&run->output, output.data, start);
+	text_free(&output);
+}
+
+/* Returns whether it got as far as a verdict. Raises @status to the run's, if that is worse. */
+static bool make_run(struct compared_run *run, struct workload_request request,
+		     enum run_place place, int *status)
+{
+	char *name = request.recording.output ? trace_name(request.recording.output, place) : NULL;
+	struct recording recording = { .timeline = request.recording.live ? stderr : NULL };
+	struct workload_result result;
+
+	request.recording.output = name;
+	request.host_only = place == ON_HOST;
+	run->model = model_new(tally_listener(&run->tally));
+	recording.observer = (struct record_sink){ model_put, run->model };
+	result = trace_and_restore_signals(&request, recording);
+	model_finish(run->model);
+	split_output(run, result.output);
+	run->passed = result.status == STATUS_OK;
+	*status = MAX(*status, result.trace_is_whole ? result.status : STATUS_TROUBLE);
+	free(name);
+	/* What keeps the runtime from starting would do so twice. */
+	if (place == ON_HOST && result.has_verdict && result.status == STATUS_TROUBLE) {
+		message("the host-only run could not finish, so there is nothing to compare; "
+			"kfdtrace run --host-only shows its calls");
+		return false;
+	}
+	return result.has_verdict;
+}
+
+static bool print(const struct comparison *comparison, const struct workload_request *request)
+{
+	if (request->format == FORMAT_JSON)
+		compare_print_json(stdout, comparison);
+	else if (request->format == FORMAT_MARKDOWN)
+		compare_print_markdown(stdout, comparison, request->verbose);
+	else
+		compare_print_text(stdout, comparison, request->verbose);
+	return results_close(stdout);
+}
+
+static int compare(const struct workload_request *request)
+{
+	struct comparison comparison = { 0 };
+	int status = STATUS_OK;
+
+	if (!make_run(&comparison.runs[ON_HOST], *request, ON_HOST, &status) ||
+	    !make_run(&comparison.runs[ON_DEVICE], *request, ON_DEVICE, &status) ||
+	    !print(&comparison, request))
+		status = STATUS_TROUBLE;
+	for (struct compared_run *run = comparison.runs; run < comparison.runs + RUN_PLACES;
+	     run++) {
+		if (run->model)
+			model_free(run->model);
+		tally_free(&run->tally);
+		text_free(&run->output);
+		text_free(&run->verdict);
+	}
+	return status;
+}
+
+int command_compare(int argc, char **argv)
+{
+	static const char *const formats[] = { "text", "json", "markdown", NULL };
+	static const struct workload_command command = { help, compare, formats, conflict };
+
+	return workload_command_main(&command, argc, argv);
+}
