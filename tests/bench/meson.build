@@ -5,6 +5,7 @@ executable(
   dependencies: [kfd_headers, threads],
 )
 executable('runtime_mix', 'runtime_mix.c', dependencies: rocr)
+executable('churn', 'churn.c', dependencies: [kfd_headers, tracer_core])
 shared_module(
   'fprintf_shim',
   'fprintf_shim.c',
