@@ -112,8 +112,12 @@ static bool maps_doorbells(const struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
 
-	return call->syscall == KFDT_MMAP && call->device == KFDT_KFD && call->fd >= 0 &&
-	       event_has_args(event) &&
+	if (call->syscall != KFDT_MMAP || call->fd < 0 || !event_has_args(event))
+		return false;
+	/* Through FUSE, the virtual GPU's offsets do not have the driver's encoding. */
+	if (event->subject && event->subject->type & KFD_MEMORY_DOORBELL)
+		return true;
+	return call->device == KFDT_KFD &&
 	       kfd_mmap_type(event_in(event, "offset")) == KFD_MMAP_DOORBELLS;
 }
 

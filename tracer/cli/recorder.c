@@ -107,15 +107,14 @@ static void start_timeline(struct recorder *recorder)
 }
 
 /* So that the other end of a pipe sees it close when the command closes it. */
-static void let_go_of_streams(const struct recording *recording)
+static void let_go_of_streams(void)
 {
 	int nothing = open("/", O_PATH | O_CLOEXEC);
 
 	if (nothing < 0)
 		return;
 	dup2(nothing, STDIN_FILENO);
-	if (recording->stdout_fd < 0)
-		dup2(nothing, STDOUT_FILENO);
+	dup2(nothing, STDOUT_FILENO);
 	close(nothing);
 }
 
@@ -132,7 +131,9 @@ static int launch(struct recorder *recorder)
 		message("cannot run %s: %s", recording->argv[0], strerror(error));
 		return error;
 	}
-	let_go_of_streams(recording);
+	/* A caller that takes the output goes on to print, and may start another command. */
+	if (recording->stdout_fd < 0)
+		let_go_of_streams();
 	if (recording->timeline)
 		start_timeline(recorder);
 	if (recording->options->timeout_ns)

@@ -97,7 +97,10 @@ static void read_baseline(struct text *text, const struct tally *host)
 	for (const struct phase_tally *phase = host->phases; phase; phase = phase->hh.next) {
 		if (!kfd_ioctls(&phase->activity))
 			continue;
-		text_printf(next_item(&list), "%" PRIu64, kfd_ioctls(&phase->activity));
+		if (kfd_ioctls(&phase->activity) == kfd_ioctls(&host->whole))
+			text_add(text, "all");
+		else
+			text_printf(next_item(&list), "%" PRIu64, kfd_ioctls(&phase->activity));
 		add_quoted_phase(text, " in ", phase);
 	}
 	end_list(&list);
@@ -183,6 +186,17 @@ static void read_doorbells(struct text *text, const struct tally *device)
 	text_add(text, list.count ? "." : "");
 }
 
+static void add_queues(struct text *text, const struct activity *activity)
+{
+	struct prose_list list = { text };
+
+	for (unsigned int type = 0; type < QUEUE_TYPES; type++)
+		if (activity->queues[type].count)
+			text_printf(next_item(&list), "%" PRIu64 " %s",
+				    activity->queues[type].count, queue_type_name(type));
+	end_list(&list);
+}
+
 static void read_queues(struct text *text, const struct tally *host, const struct tally *device)
 {
 	struct amount queues = amount_sum(device->whole.queues, QUEUE_TYPES);
@@ -195,13 +209,10 @@ static void read_queues(struct text *text, const struct tally *host, const struc
 	}
 	text_printf(text, "%s device run creates queues: ", is_alone ? "Only the" : "The");
 	for (const struct phase_tally *phase = device->phases; phase; phase = phase->hh.next) {
-		for (unsigned int type = 0; type < QUEUE_TYPES; type++) {
-			if (!phase->activity.queues[type].count)
-				continue;
-			text_printf(next_item(&list), "%" PRIu64 " %s",
-				    phase->activity.queues[type].count, queue_type_name(type));
-			add_quoted_phase(text, " in ", phase);
-		}
+		if (!amount_sum(phase->activity.queues, QUEUE_TYPES).count)
+			continue;
+		add_queues(next_item(&list), &phase->activity);
+		add_quoted_phase(text, " in ", phase);
 	}
 	end_list(&list);
 	text_add(text, ". Their rings, EOP buffers and save areas take ");
@@ -262,17 +273,17 @@ static void read_step(struct text *text, const struct phase_tally *phase,
 
 	if (!is_dispatch && !is_named(phase, "kernel "))
 		return;
-	add_quoted_phase(text, is_dispatch ? "The launch, in " : "The code, in ", phase);
+	add_quoted_phase(text, is_dispatch ? "The launch, in " : "Loading the code, in ", phase);
 	text_add(text, ", takes ");
 	add_kfd_requests(text, activity);
 	text_add(text, ".");
-	if (!is_dispatch && activity->memory[MEMORY_VRAM].count) {
-		text_add(text, " The driver sees only memory, with ");
+	if (activity->memory[MEMORY_VRAM].count) {
+		text_add(text, " That allocates ");
 		text_add_size(text, activity->memory[MEMORY_VRAM].bytes);
-		text_add(text, " of it in VRAM.");
+		text_add(text, " of VRAM.");
 	}
 	if (is_dispatch && device->whole.doorbell_mappings.count)
-		text_add(text, " The packet itself is submitted by a write to a doorbell, which is "
+		text_add(text, " Work is submitted by a write to a doorbell, which is "
 			       "no system call.");
 	text_add(text, "\n");
 }
@@ -286,7 +297,7 @@ struct text compare_read(const struct comparison *comparison)
 	for (enum run_place place = 0; place < RUN_PLACES; place++)
 		read_trouble(&text, &comparison->runs[place], place);
 	if (!kfd_ioctls(&host->whole) && !kfd_ioctls(&device->whole)) {
-		text_add(&text, "Neither run makes a KFD ioctl, so neither uses an AMD GPU.\n");
+		text_add(&text, "Neither run makes a KFD ioctl.\n");
 		return text;
 	}
 	read_totals(&text, host, device);
