@@ -4,10 +4,13 @@ import dataclasses
 import json
 import os
 import pathlib
+import shutil
 import subprocess
 from typing import Any
 
 Line = dict[str, Any]
+PROGRAMS = ["kfdtrace", "kfdtrace-virtual", "kfdtrace-workload", "libkfdtrace-preload.so",
+            "libkfdtrace-vgpu.so"]
 
 
 @dataclasses.dataclass
@@ -62,3 +65,11 @@ class Kfdtrace:
     def record(self, *command: object, **options: Any) -> Trace:
         """Traces a command on the virtual GPU."""
         return self.trace("record", "--virtual", "--", *command, **options)
+
+
+def install(build: pathlib.Path, directory: pathlib.Path) -> Kfdtrace:
+    """A copy whose companions a test can replace."""
+    directory.mkdir(exist_ok=True)
+    for name in PROGRAMS:
+        shutil.copy(build / name, directory)
+    return Kfdtrace(directory / "kfdtrace", directory)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = ["run", "record", "show", "devices", "decode", "virtual"]
+COMMANDS = ["run", "record", "show", "compare", "devices", "decode", "virtual"]
 
 
 def test_help_lists_the_commands(kfdtrace):

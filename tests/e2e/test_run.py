@@ -11,16 +11,6 @@ import pytest
 
 import harness
 
-PROGRAMS = ["kfdtrace", "kfdtrace-virtual", "kfdtrace-workload", "libkfdtrace-preload.so",
-            "libkfdtrace-vgpu.so"]
-
-
-def install(build, directory):
-    directory.mkdir(exist_ok=True)
-    for name in PROGRAMS:
-        shutil.copy(build / name, directory)
-    return harness.Kfdtrace(directory / "kfdtrace", directory)
-
 
 def last_line(result):
     return result.stdout.splitlines()[-1]
@@ -95,7 +85,7 @@ def test_size(kfdtrace):
 
 @pytest.mark.parametrize("fault, status", [("faulty", 1), ("trapping", 2)])
 def test_a_broken_kernel_fails(kfdtrace, build, tmp_path, fault, status):
-    broken = install(build, tmp_path)
+    broken = harness.install(build, tmp_path)
     shutil.copy(build / f"tests/workloads/{fault}-workload", tmp_path / "kfdtrace-workload")
     result = broken("run", "vector-add", "--virtual")
     assert "CREATE_QUEUE" in result.stdout
@@ -105,7 +95,7 @@ def test_a_broken_kernel_fails(kfdtrace, build, tmp_path, fault, status):
 def test_it_needs_no_privilege_no_home_and_nowhere_to_write(kfdtrace, build):
     nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as name:
-        copy = install(build, pathlib.Path(name))
+        copy = harness.install(build, pathlib.Path(name))
         copy.directory.chmod(0o555)
         result = copy("run", "vector-add", "--virtual", HOME="/nonexistent", TMPDIR="/nonexistent",
                       **nobody)
@@ -114,14 +104,14 @@ def test_it_needs_no_privilege_no_home_and_nowhere_to_write(kfdtrace, build):
 
 
 def test_it_runs_from_a_directory_with_a_space_in_its_name(kfdtrace, build, tmp_path):
-    result = install(build, tmp_path / "my tools")("run", "vector-add", "--virtual")
+    result = harness.install(build, tmp_path / "my tools")("run", "vector-add", "--virtual")
     assert (result.returncode, last_line(result)[:4]) == (0, "PASS")
     assert "CREATE_QUEUE" in result.stdout
 
 
-@pytest.mark.parametrize("missing", PROGRAMS[1:])
+@pytest.mark.parametrize("missing", harness.PROGRAMS[1:])
 def test_a_missing_companion_is_named(kfdtrace, build, tmp_path, missing):
-    copy = install(build, tmp_path)
+    copy = harness.install(build, tmp_path)
     (tmp_path / missing).unlink()
     result = copy("run", "vector-add", "--virtual")
     assert (result.returncode, result.stdout) == (2, "")

@@ -1,0 +1,137 @@
+"""`kfdtrace compare`: vector-add on the real ROCr, and stand-ins for runs that go otherwise."""
+
+import json
+import re
+import signal
+import sys
+
+import pytest
+
+import compared
+import harness
+
+
+@pytest.fixture
+def stand_in(kfdtrace, build, tmp_path):
+    """Gives a kfdtrace whose workload is a script, in which $real is the true one."""
+    def install(script):
+        copy = harness.install(build, tmp_path / "copy")
+        (copy.directory / "kfdtrace-workload").write_text(
+            f"#!/bin/sh\nreal={build}/kfdtrace-workload\n"
+            f'[ "$1" = --check-options ] && exit 0\n{script}\n')
+        return copy
+    return install
+
+
+def rows(text, table):
+    """The host-only and device cells of a text table, by the row's name."""
+    body = re.search(rf"^{table} .*\n((?:.+\n)+)", text, re.M)[1]
+    cells = re.findall(r"^ {2,4}(\S.*?)  +(\d+|-) +(\d+|-)\s", body, re.M)
+    return {name: (host, device) for name, host, device in cells}
+
+
+def test_only_the_device_run_creates_queues_and_the_counts_are_the_traces(kfdtrace):
+    result = kfdtrace("compare", "vector-add", "--virtual", "--repeat", 2, "--format", "json",
+                      "-o", "both.kfdt")
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    compared.assert_agrees_with_traces(report, kfdtrace, "both")
+    assert compared.calls_of(report["host"], "CREATE_QUEUE") == 0
+    assert compared.calls_of(report["device"], "CREATE_QUEUE") > 0
+    assert report["device"]["doorbell_mappings"]["count"] > 0
+    assert report["virtual"] and report["host"]["passed"] and report["device"]["passed"]
+    assert "computing on the CPU" in report["host"]["output"]
+
+
+def test_the_text_has_the_traces_counts_and_reads_them(kfdtrace):
+    result = kfdtrace("compare", "vector-add", "--virtual", "-o", "both")
+    assert result.returncode == 0, result.stderr
+    text = result.stdout
+    host, device = (harness.Trace(None, result, kfdtrace.jsonl(f"both.{place}.kfdt"))
+                    for place in ("host", "device"))
+    by_request, by_phase = rows(text, "calls by request"), rows(text, "KFD ioctls by phase")
+    for name in {call["name"] for call in host.ioctls() + device.ioctls()} - {"DBG_TRAP"}:
+        assert by_request[name] == (str(len(host.ioctls(name))), str(len(device.ioctls(name))))
+    assert re.search(r"^ +CREATE_QUEUE +0 +(\d+) +\+\1  only in the device run$", text, re.M)
+    loading = [call for call in device.ioctls() if call["phase"].startswith("kernel load")]
+    assert by_phase["kernel load"] == ("-", str(len(loading)))
+
+    reading = " ".join(text.split())
+    assert f"still makes {len(host.ioctls())} KFD ioctls" in reading
+    assert f"The device run makes {len(device.ioctls())}," in reading
+    vram = [call for call in device.ioctls("ALLOC_MEMORY_OF_GPU")
+            if "VRAM" in call["in"]["flags_names"]]
+    assert re.search(rf"Only the device run allocates VRAM: \S+ MiB in {len(vram)} buf", reading)
+    assert "Only the device run creates queues" in reading and "doorbell" in reading
+    assert ("Unexpected" in reading) == any(
+        line.get("errno") and not line["expected"] for line in host.lines + device.lines)
+
+    lines = text.splitlines()
+    assert lines[0].startswith("vector-add (hsa) · virtual gfx906")
+    assert max(map(len, lines)) <= 120
+    assert [line[:5] for line in lines[-2:]] == ["PASS:", "PASS:"]
+
+
+def test_the_reading_follows_the_traces_when_the_runs_are_swapped(stand_in):
+    swapped = stand_in('[ "$1" = --host-only ] && exec $real memset; exec $real memset --host-only')
+    result = swapped("compare", "memset", "--virtual", "--format", "json")
+    reading = " ".join(json.loads(result.stdout)["reading"])
+    assert "Only the host-only run calls CREATE_QUEUE" in reading
+    assert "The device run creates no queue" in reading
+    assert not re.search("Only the device|VRAM|doorbell|launch", reading)
+
+
+def test_a_failed_call_and_a_failed_run_lead_the_reading(stand_in):
+    destroy_unknown_queue = ("import fcntl, os; "
+                             "fcntl.ioctl(os.open('/dev/kfd', 2), 0xc0084b03, bytes(8))")
+    failing = stand_in(f'[ "$1" = --host-only ] && echo PASS && exit\n'
+                       f'{sys.executable} -S -c "{destroy_unknown_queue}"\n'
+                       "printf '<b>|\\033[2J\\nFAIL: *wrong*\\n'; exit 1")
+    result = failing("compare", "memset", "--virtual", "--format", "markdown", "-v")
+    assert result.returncode == 1, result.stderr
+    assert result.stdout.count("| &emsp;DESTROY_QUEUE | 0 | 1 | +1 |") == 2  # in all, and its phase
+    assert "; device: 1 failed (EINVAL) |" in result.stdout
+    assert ("### Reading\n- The device run did not pass, and may have stopped early.\n"
+            '- Unexpected failures in the device run: 1 DESTROY_QUEUE (EINVAL) in "no phase".\n'
+            ) in result.stdout
+    assert result.stdout.endswith("- \\<b\\>\\|\\\\x1b\\[2J\n- PASS (host-only run)\n"
+                                  "- FAIL: \\*wrong\\* (device run)\n")
+
+
+@pytest.mark.parametrize("host, device, status, last_line", [
+    ("echo FAIL; exit 1", "echo PASS", 1, "PASS (device run)"),
+    ("echo PASS", "kill -ABRT $$", 1, "FAIL: memset (hsa) crashed with SIGABRT (device run)"),
+    ("echo PASS", "exit 2", 2, "FAIL: memset (hsa) could not finish (device run)"),
+    ("echo PASS", "kill -TERM $$", 2, None),
+    ("exit 2", "touch ran", 2, None),
+    ("kill -TERM $$", "touch ran", 2, None),
+])
+def test_the_worse_run_gives_the_exit_status(stand_in, host, device, status, last_line):
+    copy = stand_in(f'ulimit -c 0; if [ "$1" = --host-only ]; then {host}; else {device}; fi')
+    result = copy("compare", "memset", "--virtual")
+    assert result.returncode == status
+    assert result.stdout.splitlines()[-1:] == ([last_line] if last_line else [])
+    assert not (copy.directory / "ran").exists()
+
+
+def test_the_second_run_inherits_no_ignored_signal_from_the_first(stand_in):
+    copy = stand_in("grep SigIgn /proc/$$/status")
+    report = json.loads(copy("compare", "memset", "--virtual", "--format", "json").stdout)
+    assert report["host"]["verdict"] == report["device"]["verdict"]
+    assert not int(report["device"]["verdict"].split()[1], 16) & 1 << signal.SIGPIPE - 1
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ("", "needs a WORKLOAD"),
+    ("sort", "unknown workload 'sort'"),
+    ("memset --host-only", "makes the --host-only run itself"),
+    ("memset --duration 1", "would cut them"),
+    ("memset --flight-recorder 1M", "only their ends"),
+    ("memset -o .", "writes two files"),
+    ("memset --format html", "not 'html'"),
+    ("memset --sync", "add -o FILE"),
+])
+def test_what_makes_no_sense_is_refused_with_the_reason(kfdtrace, arguments, words):
+    result = kfdtrace("compare", *arguments.split())
+    assert (result.returncode, result.stdout) == (2, "")
+    assert words in result.stderr
