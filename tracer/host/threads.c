@@ -5,6 +5,7 @@
 #include "host/host.h"
 #include "host/sysfs.h"
 #include "util/alloc.h"
+#include "util/proc.h"
 
 struct walk {
 	pid_t pid;
@@ -12,12 +13,9 @@ struct walk {
 	void *context;
 };
 
-static const char *state_name(json_object *stat)
+static const char *state_name(pid_t tid)
 {
-	/* The state follows the thread's name, which can hold anything. */
-	const char *name_end = stat ? strrchr(json_object_get_string(stat), ')') : NULL;
-
-	switch (name_end && name_end[1] ? name_end[2] : 0) {
+	switch (proc_state(tid)) {
 	case 'R':
 		return "running";
 	case 'S':
@@ -34,17 +32,17 @@ static const char *state_name(json_object *stat)
 
 static void visit_thread(void *context, const char *path)
 {
-	json_object *stat = sysfs_line(path, "stat"), *channel = sysfs_line(path, "wchan");
+	pid_t tid = (pid_t)strtol(basename(path), NULL, 10);
+	json_object *channel = sysfs_line(path, "wchan");
 	const char *function = channel ? json_object_get_string(channel) : "0";
 	bool named = strcmp(function, "0") != 0;
 	char *state =
-		xasprintf("%s%s%s", state_name(stat), named ? " at " : "", named ? function : "");
+		xasprintf("%s%s%s", state_name(tid), named ? " at " : "", named ? function : "");
 	const struct walk *walk = context;
 
-	walk->visit(walk->context, walk->pid, (pid_t)strtol(basename(path), NULL, 10), state);
+	walk->visit(walk->context, walk->pid, tid, state);
 	free(state);
 	json_object_put(channel);
-	json_object_put(stat);
 }
 
 void host_each_thread(pid_t pid,
