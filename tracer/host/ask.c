@@ -55,6 +55,11 @@ json_object *new_pci_address(long domain, unsigned int bus, unsigned int device,
 	return json_object_new_string(address);
 }
 
+json_object *new_pci_location(long domain, unsigned int location)
+{
+	return new_pci_address(domain, location >> 8 & 0xff, location >> 3 & 0x1f, location & 7);
+}
+
 static _Noreturn void answer_in_child(int fd, question *asked, const char *subject)
 {
 	json_object *answer = json_object_new_object();

@@ -22,6 +22,8 @@ void *answer_find(json_object *answer, void *library, const char *name);
 /* "0000:03:00.0". A @domain that is negative is not known, and is left out. */
 json_object *new_pci_address(long domain, unsigned int bus, unsigned int device,
 			     unsigned int function);
+/* The same from KFD's location_id, which HSA calls the BDFID. */
+json_object *new_pci_location(long domain, unsigned int location);
 
 question ask_render_node, ask_hsa, ask_icd_library, ask_opencl;
 

@@ -42,9 +42,7 @@ static hsa_status_t add_agent(hsa_agent_t agent, void *agents)
 		item, "pci",
 		type != HSA_DEVICE_TYPE_GPU
 			? NULL
-			: new_pci_address(number_of(agent, HSA_AMD_AGENT_INFO_DOMAIN),
-					  location >> 8 & 0xff, location >> 3 & 0x1f,
-					  location & 7));
+			: new_pci_location(number_of(agent, HSA_AMD_AGENT_INFO_DOMAIN), location));
 	json_object_array_add(agents, item);
 	return HSA_STATUS_SUCCESS;
 }

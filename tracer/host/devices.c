@@ -96,8 +96,7 @@ static void describe_kfd_gpu(json_object *item, json_object *properties, json_ob
 
 	set(item, "target", target ? json_new_string(name) : NULL);
 	set(item, "pci",
-	    new_pci_address(json_object_get_int(json_member(properties, "domain")),
-			    location >> 8 & 0xff, location >> 3 & 0x1f, location & 7));
+	    new_pci_location(json_object_get_int(json_member(properties, "domain")), location));
 	gpu = add_gpu(gpus, json_member(item, "pci"));
 	set(gpu, "kfd_node", json_object_get(json_member(item, "node")));
 	set(gpu, "render_node", json_new_string(path));
