@@ -95,7 +95,6 @@ struct task_struct {
 #define TS_COMPAT 0x2
 #define SIGNAL_GROUP_EXIT 0x4
 #define PID_LEVELS_MAX 33
-#define KERNEL_MINOR_BITS 20
 #define SIGKILL_MASK (1UL << 8)
 
 #endif

@@ -12,7 +12,6 @@
 #include "abi/kfd.h"
 #include "util/proc.h"
 
-#define KERNEL_MINOR_BITS 20
 #define KFD_NUMBER_PATH "/sys/class/kfd/kfd/dev"
 
 struct list {

@@ -29,6 +29,8 @@ struct watched_node {
 	uint8_t device;
 };
 
+/* Inside the kernel, a device's number has this many bits for its minor. */
+#define KERNEL_MINOR_BITS 20
 #define NODES_MAX 16U
 #define RENDER_MINORS 256U
 
