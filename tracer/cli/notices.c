@@ -9,32 +9,14 @@
 #include "output/story.h"
 #include "util/message.h"
 
-struct warning {
-	char *text;
-	UT_hash_handle hh;
-};
-
-static void free_warning(struct warning *warning)
-{
-	free(warning->text);
-	free(warning);
-}
-
 /* A build that runs a static compiler a thousand times gets one warning. */
 static void warn_once(struct notices *notices, const struct kfdt_record *record)
 {
 	char *text = xstrndup((const char *)record_text(record).data, record_text(record).size);
-	struct warning *warning;
 
-	HASH_FIND_STR(notices->warnings, text, warning);
-	if (warning) {
-		free(text);
-		return;
-	}
-	warning = xzalloc(sizeof(*warning));
-	warning->text = text;
-	HASH_ADD_KEYPTR(hh, notices->warnings, text, strlen(text), warning);
-	message("%s", text);
+	if (string_set_add(&notices->warnings, text, strlen(text)))
+		message("%s", text);
+	free(text);
 }
 
 static void tell_of_blocked_thread(const struct kfdt_record *entry)
@@ -100,5 +82,5 @@ void notices_sum_up(const struct notices *notices, const char *file_name, bool i
 
 void notices_free(struct notices *notices)
 {
-	HASH_DRAIN(notices->warnings, free_warning);
+	string_set_free(&notices->warnings);
 }

@@ -4,11 +4,12 @@
 #define CLI_NOTICES_H
 
 #include "cli/recorder.h"
+#include "util/string_set.h"
 
 /* Set the recording; the rest starts as zero. */
 struct notices {
 	const struct recording *recording;
-	struct warning *warnings;
+	struct string_set warnings;
 	uint64_t kfd_ioctls, calls, lost;
 };
 

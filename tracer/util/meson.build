@@ -5,5 +5,6 @@ util_sources = files(
   'message.c',
   'proc.c',
   'ranges.c',
+  'string_set.c',
   'text.c',
 )

@@ -5,38 +5,16 @@
 #include <bpf/btf.h>
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "util/hash.h"
-
-/* Its key is the part of the name before any dot. */
-struct symbol {
-	char *name;
-	UT_hash_handle hh;
-};
-
-static void free_symbol(struct symbol *symbol)
-{
-	free(symbol->name);
-	free(symbol);
-}
+#include "util/macros.h"
 
 static void add_symbol(struct module *module, const char *name)
 {
-	size_t length = strcspn(name, ".");
-	struct symbol *symbol;
-
 	/* These are pieces of a function, and do not return what it returns. */
-	if (strstr(name, ".cold") || strstr(name, ".part"))
-		return;
-	HASH_FIND(hh, module->symbols, name, length, symbol);
-	if (symbol)
-		return;
-	symbol = xzalloc(sizeof(*symbol));
-	symbol->name = xasprintf("%s", name);
-	HASH_ADD_KEYPTR(hh, module->symbols, symbol->name, length, symbol);
+	if (!strstr(name, ".cold") && !strstr(name, ".part"))
+		string_set_add(&module->symbols, name, strcspn(name, "."));
 }
 
 static int read_symbols(struct module *module)
@@ -82,7 +60,7 @@ int module_open(struct module *module)
 
 void module_close(struct module *module)
 {
-	HASH_DRAIN(module->symbols, free_symbol);
+	string_set_free(&module->symbols);
 	btf__free(module->btf);
 	btf__free(module->kernel_btf);
 	if (module->btf_fd >= 0)
@@ -91,10 +69,7 @@ void module_close(struct module *module)
 
 const char *module_symbol(const struct module *module, const char *function)
 {
-	struct symbol *symbol;
-
-	HASH_FIND_STR(module->symbols, function, symbol);
-	return symbol ? symbol->name : NULL;
+	return string_set_find(&module->symbols, function);
 }
 
 /* Among the module's own types: the kernel can have a static function of the same name. */

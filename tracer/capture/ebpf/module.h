@@ -6,10 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "util/string_set.h"
+
 #define MODULE_NAME "amdgpu"
 
 struct module {
-	struct symbol *symbols;
+	struct string_set symbols;    /* by the part of each name before any dot */
 	struct btf *kernel_btf, *btf; /* NULL if the module has none */
 	int btf_fd;
 };
