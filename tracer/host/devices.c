@@ -11,6 +11,7 @@
 #include "host/host.h"
 #include "host/sysfs.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define HSA_LIBRARY "libhsa-runtime64.so.1"
 #define ROCM_HSA_LIBRARY "/opt/rocm/lib/" HSA_LIBRARY
@@ -89,12 +90,13 @@ static void describe_kfd_gpu(json_object *item, json_object *properties, json_ob
 {
 	unsigned int location = json_object_get_int(json_member(properties, "location_id"));
 	unsigned int target = json_object_get_int(json_member(properties, "gfx_target_version"));
-	char *name = xasprintf("gfx%u%x%x", target / 10000, target / 100 % 100, target % 100);
 	char *path = xasprintf(DRM_RENDER_PATH "%d",
 			       json_object_get_int(json_member(properties, "drm_render_minor")));
+	struct text name = { 0 };
 	json_object *gpu;
 
-	set(item, "target", target ? json_new_string(name) : NULL);
+	text_add_gfx_name(&name, target);
+	set(item, "target", target ? json_new_string(name.data) : NULL);
 	set(item, "pci",
 	    new_pci_location(json_object_get_int(json_member(properties, "domain")), location));
 	gpu = add_gpu(gpus, json_member(item, "pci"));
@@ -102,7 +104,7 @@ static void describe_kfd_gpu(json_object *item, json_object *properties, json_ob
 	set(gpu, "render_node", json_new_string(path));
 	set(item, "gpu", json_object_get(json_member(gpu, "gpu")));
 	free(path);
-	free(name);
+	text_free(&name);
 }
 
 static json_object *describe_kfd_node(json_object *node, json_object *gpus)

@@ -33,7 +33,7 @@ static void add_command(struct text *text, json_object *command, size_t most)
 static void add_target(struct text *text, uint32_t target)
 {
 	if (target)
-		text_printf(text, "gfx%u%x%x", target / 10000, target / 100 % 100, target % 100);
+		text_add_gfx_name(text, target);
 	else
 		text_add(text, "GPU");
 }

@@ -174,6 +174,11 @@ void text_add_duration(struct text *text, uint64_t ns)
 		text_printf(text, "%.1f s", (double)ns / NS_PER_S);
 }
 
+void text_add_gfx_name(struct text *text, uint32_t target)
+{
+	text_printf(text, "gfx%u%x%x", target / 10000, target / 100 % 100, target % 100);
+}
+
 size_t text_width(const struct text *text, size_t from)
 {
 	size_t width = 0;

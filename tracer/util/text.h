@@ -34,6 +34,8 @@ void text_add_inert_json(struct text *text, const char *json);
 void text_add_size(struct text *text, uint64_t bytes);
 /* "14 us", "1.2 ms" */
 void text_add_duration(struct text *text, uint64_t ns);
+/* "gfx90a", from KFD's gfx_target_version of 90010 */
+void text_add_gfx_name(struct text *text, uint32_t target);
 
 /* Characters, not bytes, from offset @from on. */
 size_t text_width(const struct text *text, size_t from);
