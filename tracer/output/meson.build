@@ -8,6 +8,7 @@ output_sources = files(
   'field_text.c',
   'fold.c',
   'jsonl.c',
+  'page.c',
   'request.c',
   'row.c',
   'story.c',

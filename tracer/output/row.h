@@ -7,18 +7,10 @@
 #define OUTPUT_ROW_H
 
 #include "model/event.h"
-#include "util/text.h"
+#include "output/page.h"
 
 #define ROW_SLOTS 24
 #define SLOT_RUNS 3
-
-enum tone {
-	TONE_PLAIN,
-	TONE_QUIET,
-	TONE_NOTABLE,
-	TONE_WARNING,
-	TONE_ERROR,
-};
 
 /* The values that a slot has had, as runs of consecutive numbers. */
 struct slot {

@@ -12,7 +12,6 @@
 #include "trace/header.h"
 #include "util/clock.h"
 
-#define PAGE_WIDTH 120
 #define TIME_WIDTH 10
 #define TOOK_WIDTH 7
 #define NAME_WIDTH 22
@@ -20,11 +19,11 @@
 
 struct text_view {
 	struct view view;
-	FILE *out;
+	struct page page;
 	struct text_options options;
 	const struct model *model;
 	struct fold fold;
-	struct text line, words;
+	struct text words;
 	int thread_width; /* 0 while the trace has one thread */
 	bool has_heading;
 	struct event *phase_end; /* worth a line only if more calls follow */
@@ -35,89 +34,16 @@ static struct text_view *text_view_of(struct view *view)
 	return (struct text_view *)view;
 }
 
-static void pad_to(struct text *line, size_t column)
-{
-	size_t width = text_width(line, 0);
-
-	if (width < column)
-		text_printf(line, "%*s", (int)(column - width), "");
-}
-
-static void end_line(struct text_view *text, enum tone tone)
-{
-	static const char *const colours[] = {
-		[TONE_QUIET] = "\033[2m",
-		[TONE_NOTABLE] = "\033[1m",
-		[TONE_WARNING] = "\033[33m",
-		[TONE_ERROR] = "\033[31m",
-	};
-	struct text *line = &text->line;
-	bool coloured = text->options.colour && tone != TONE_PLAIN;
-
-	while (line->length && line->data[line->length - 1] == ' ')
-		line->data[--line->length] = '\0';
-	fprintf(text->out, "%s%s%s\n", coloured ? colours[tone] : "", text_string(line),
-		coloured ? "\033[0m" : "");
-	text_clear(line);
-}
-
-/* The bytes of @words that fit in @room columns. */
-static size_t bytes_within(const char *words, size_t room)
-{
-	size_t length = 0;
-
-	for (size_t width = 0; words[length]; length++) {
-		width += (words[length] & 0xc0) != 0x80;
-		if (width > room)
-			break;
-	}
-	return length;
-}
-
-/* Where to break @words: before a remark, after a comma, or failing those at any space. */
-static size_t fitting_length(const char *words, size_t room)
-{
-	size_t most = bytes_within(words, room), at_space = 0;
-
-	if (!words[most])
-		return most;
-	for (size_t length = most; length > 0; length--) {
-		if (words[length] != ' ')
-			continue;
-		if (length > most / 2 && strchr(" ,", words[length - 1]))
-			return length;
-		at_space = at_space ? at_space : length;
-	}
-	/* A word that is too long stays whole, so that it can be searched for. */
-	return at_space ? at_space : most + strcspn(words + most, " ");
-}
-
-/* Finishes the line with @words, and carries what does not fit to the same column below. */
-static void end_with_words(struct text_view *text, const char *words, enum tone tone)
-{
-	size_t column = text_width(&text->line, 0);
-	size_t room = PAGE_WIDTH - MIN(column, PAGE_WIDTH / 2);
-
-	do {
-		size_t length = fitting_length(words, room);
-
-		pad_to(&text->line, column);
-		text_append(&text->line, words, length);
-		end_line(text, tone);
-		words += length + strspn(words + length, " ");
-	} while (*words);
-}
-
 static void add_time(struct text_view *text, bool has_time, uint64_t time_ns)
 {
 	double since = (double)(int64_t)(time_ns - text->model->origin_ns);
 
 	if (!has_time)
-		pad_to(&text->line, TIME_WIDTH);
+		pad_to(&text->page.line, TIME_WIDTH);
 	else if (since < 10.0 * NS_PER_S)
-		text_printf(&text->line, "%*.2f ms", TIME_WIDTH - 3, since / NS_PER_MS);
+		text_printf(&text->page.line, "%*.2f ms", TIME_WIDTH - 3, since / NS_PER_MS);
 	else
-		text_printf(&text->line, "%*.3f s", TIME_WIDTH - 2, since / NS_PER_S);
+		text_printf(&text->page.line, "%*.3f s", TIME_WIDTH - 2, since / NS_PER_S);
 }
 
 static void add_thread(const struct text_view *text, struct text *words, uint64_t process,
@@ -143,9 +69,9 @@ static bool fit_thread_column(struct text_view *text, const struct event *event)
 
 static void print_heading(struct text_view *text)
 {
-	text_printf(&text->line, "%*s %*s%*s  call", TIME_WIDTH, "time", TOOK_WIDTH, "took",
+	text_printf(&text->page.line, "%*s %*s%*s  call", TIME_WIDTH, "time", TOOK_WIDTH, "took",
 		    text->thread_width, text->thread_width ? "tid" : "");
-	end_line(text, TONE_QUIET);
+	page_end_line(&text->page, TONE_QUIET);
 	text->has_heading = true;
 }
 
@@ -157,26 +83,26 @@ static size_t name_column(const struct text_view *text)
 /* As many steps on a line as fit. */
 static void print_chain(struct text_view *text, const struct row *row)
 {
-	struct text *line = &text->line;
+	struct text *line = &text->page.line;
 
 	for (const char *step = text_string(&row->chain); *step;) {
 		size_t length = strcspn(step, "\n");
 		size_t room = PAGE_WIDTH - MIN(text_width(line, 0) + 1, PAGE_WIDTH);
 
 		if (line->length && bytes_within(step, room) < length)
-			end_line(text, row->tone);
+			page_end_line(&text->page, row->tone);
 		pad_to(line, name_column(text) + 1);
 		text_add(line, " ");
 		text_append(line, step, length);
 		step += length + 1;
 	}
 	if (line->length)
-		end_line(text, row->tone);
+		page_end_line(&text->page, row->tone);
 }
 
 static void print_row(struct text_view *text, const struct row *row, const char *bracket)
 {
-	struct text *line = &text->line, *words = &text->words;
+	struct text *line = &text->page.line, *words = &text->words;
 
 	add_time(text, row->has_time, row->time_ns);
 	text_clear(words);
@@ -196,7 +122,7 @@ static void print_row(struct text_view *text, const struct row *row, const char 
 
 	text_clear(words);
 	row_render(row, words, REMARK_COLUMN, PAGE_WIDTH - MIN(text_width(line, 0), PAGE_WIDTH));
-	end_with_words(text, text_string(words), row->tone);
+	page_end_with(&text->page, text_string(words), row->tone);
 	print_chain(text, row);
 }
 
@@ -215,7 +141,7 @@ static void start_note(struct text_view *text, const struct kfdt_record *record)
 {
 	fold_flush(&text->fold);
 	add_time(text, !(record->flags & KFDT_NO_TIME), record->time_ns);
-	pad_to(&text->line, name_column(text));
+	pad_to(&text->page.line, name_column(text));
 	text_clear(&text->words);
 }
 
@@ -235,7 +161,7 @@ static void introduce_process(struct text_view *text, const struct event *event)
 		text_add(&text->words, ": ");
 		text_add_record_text(&text->words, process->start);
 	}
-	end_with_words(text, text->words.data, TONE_NOTABLE);
+	page_end_with(&text->page, text->words.data, TONE_NOTABLE);
 }
 
 static void print_fields_line(struct text_view *text, const struct event *event,
@@ -245,9 +171,9 @@ static void print_fields_line(struct text_view *text, const struct event *event,
 	text_add_fields(&text->words, &text->model->gpus, event, half, choice, DETAIL_FULL);
 	if (!text->words.length)
 		return;
-	pad_to(&text->line, name_column(text) + 2);
-	text_add(&text->line, half == event->entry ? "in:  " : "out: ");
-	end_with_words(text, text->words.data, TONE_QUIET);
+	pad_to(&text->page.line, name_column(text) + 2);
+	text_add(&text->page.line, half == event->entry ? "in:  " : "out: ");
+	page_end_with(&text->page, text->words.data, TONE_QUIET);
 }
 
 static void tell_progress(struct row *row, const struct event *event, enum showing showing)
@@ -306,7 +232,7 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 static void show_phase(struct text_view *text, const struct event *event)
 {
 	const struct phase *phase = event->phase;
-	struct text *line = &text->line, *totals = &text->words;
+	struct text *line = &text->page.line, *totals = &text->words;
 
 	fold_flush(&text->fold);
 	text_clear(totals);
@@ -328,7 +254,7 @@ static void show_phase(struct text_view *text, const struct event *event)
 	for (size_t width = text_width(line, 0) + totals->length; width < PAGE_WIDTH; width++)
 		text_add(line, "─");
 	text_add(line, text_string(totals));
-	end_line(text, TONE_NOTABLE);
+	page_end_line(&text->page, TONE_NOTABLE);
 }
 
 static void settle_phase_end(struct text_view *text, bool shown)
@@ -346,7 +272,7 @@ static void print_facts(struct text_view *text, json_object *facts)
 	fold_flush(&text->fold);
 	text_clear(&text->words);
 	text_add_facts(&text->words, facts);
-	fputs(text_string(&text->words), text->out);
+	fputs(text_string(&text->words), text->page.out);
 }
 
 static void show_note(struct text_view *text, const struct event *event)
@@ -373,7 +299,7 @@ static void show_note(struct text_view *text, const struct event *event)
 
 		start_note(text, event->first);
 		tone = tell_note(&text->words, &text->model->gpus, note);
-		end_with_words(text, text_string(&text->words), tone);
+		page_end_with(&text->page, text_string(&text->words), tone);
 	}
 }
 
@@ -383,10 +309,10 @@ static void start(struct view *view, const struct model *model)
 
 	text->model = model;
 	text_add_title(&text->words, model);
-	end_with_words(text, text_string(&text->words), TONE_NOTABLE);
+	page_end_with(&text->page, text_string(&text->words), TONE_NOTABLE);
 	if (text->options.verbose)
 		print_facts(text, model->header);
-	end_line(text, TONE_PLAIN);
+	page_end_line(&text->page, TONE_PLAIN);
 }
 
 static void show(struct view *view, const struct event *event, enum showing showing)
@@ -407,7 +333,7 @@ static void show(struct view *view, const struct event *event, enum showing show
 static void flush(struct view *view)
 {
 	fold_flush(&text_view_of(view)->fold);
-	fflush(text_view_of(view)->out);
+	fflush(text_view_of(view)->page.out);
 }
 
 static void finish(struct view *view)
@@ -417,14 +343,14 @@ static void finish(struct view *view)
 	settle_phase_end(text, false);
 	fold_flush(&text->fold);
 	if (text->has_heading)
-		end_line(text, TONE_PLAIN);
+		page_end_line(&text->page, TONE_PLAIN);
 	text_clear(&text->words);
 	text_add_totals(&text->words, &text->model->totals);
-	end_with_words(text, text->words.data, TONE_PLAIN);
-	fflush(text->out);
+	page_end_with(&text->page, text->words.data, TONE_PLAIN);
+	fflush(text->page.out);
 
 	fold_free(&text->fold);
-	text_free(&text->line);
+	text_free(&text->page.line);
 	text_free(&text->words);
 	free(text);
 }
@@ -434,7 +360,7 @@ struct view *text_view_new(FILE *out, struct text_options options)
 	struct text_view *text = xzalloc(sizeof(*text));
 
 	text->view = (struct view){ start, show, flush, finish };
-	text->out = out;
+	text->page = (struct page){ out, options.colour };
 	text->options = options;
 	text->fold.print = print_rows;
 	text->fold.context = text;

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/page.h"
+
+#include <string.h>
+
+#include "util/alloc.h"
+
+void pad_to(struct text *line, size_t column)
+{
+	size_t width = text_width(line, 0);
+
+	if (width < column)
+		text_printf(line, "%*s", (int)(column - width), "");
+}
+
+void page_end_line(struct page *page, enum tone tone)
+{
+	static const char *const colours[] = {
+		[TONE_QUIET] = "\033[2m",  [TONE_NOTABLE] = "\033[1m", [TONE_WARNING] = "\033[33m",
+		[TONE_ERROR] = "\033[31m", [TONE_GOOD] = "\033[32m",
+	};
+	struct text *line = &page->line;
+	bool coloured = page->colour && tone != TONE_PLAIN;
+
+	while (line->length && line->data[line->length - 1] == ' ')
+		line->data[--line->length] = '\0';
+	fprintf(page->out, "%s%s%s\n", coloured ? colours[tone] : "", text_string(line),
+		coloured ? "\033[0m" : "");
+	text_clear(line);
+}
+
+size_t bytes_within(const char *words, size_t room)
+{
+	size_t length = 0;
+
+	for (size_t width = 0; words[length]; length++) {
+		width += (words[length] & 0xc0) != 0x80;
+		if (width > room)
+			break;
+	}
+	return length;
+}
+
+/* Where to break @words: before a remark, after a comma, or failing those at any space. */
+static size_t fitting_length(const char *words, size_t room)
+{
+	size_t most = bytes_within(words, room), at_space = 0;
+
+	if (!words[most])
+		return most;
+	for (size_t length = most; length > 0; length--) {
+		if (words[length] != ' ')
+			continue;
+		if (length > most / 2 && strchr(" ,", words[length - 1]))
+			return length;
+		at_space = at_space ? at_space : length;
+	}
+	/* A word that is too long stays whole, so that it can be searched for. */
+	return at_space ? at_space : most + strcspn(words + most, " ");
+}
+
+void page_end_with(struct page *page, const char *words, enum tone tone)
+{
+	size_t column = text_width(&page->line, 0);
+	size_t room = PAGE_WIDTH - MIN(column, PAGE_WIDTH / 2);
+
+	do {
+		size_t length = fitting_length(words, room);
+
+		pad_to(&page->line, column);
+		text_append(&page->line, words, length);
+		page_end_line(page, tone);
+		words += length + strspn(words + length, " ");
+	} while (*words);
+}
+
+struct page page_open_string(char **string, size_t *size)
+{
+	struct page page = { open_memstream(string, size) };
+
+	if (!page.out)
+		out_of_memory();
+	return page;
+}
+
+void page_close_string(struct page *page)
+{
+	if (fclose(page->out) != 0)
+		out_of_memory();
+	text_free(&page->line);
+}
