@@ -29,6 +29,9 @@ enum kfdt_type {
 	KFDT_EVICTION = 11, /* value: the driver's trigger, or -1 if unknown */
 	KFDT_RESTORE = 12,
 	KFDT_VM_FAULT = 13, /* value: gpu_id; detail: the address, or KFDT_NO_ADDRESS */
+	/* From another tool's log. detail: the line's number. */
+	KFDT_LOG = 14,    /* value: enum kfdt_log; text: the message, without its time */
+	KFDT_SIGNAL = 15, /* value: the signal that a thread got; text: what strace says of it */
 	/* Types from here on pass from hooks to the collector, and are never in a file. */
 	KFDT_FIRST_PRIVATE = 192,
 };
@@ -40,6 +43,17 @@ enum kfdt_flag {
 	KFDT_EARLIER = 1 << 3, /* older than the trace, and kept for the object that it made */
 	KFDT_FOUND =
 		1 << 4, /* an entry that was already in flight; its time is when it was found */
+	KFDT_IMPORTED = 1 << 5, /* from another tool's log */
+	KFDT_NO_POINTER = 1 << 6,
+	/* The log names the request, so its size is assumed. One that the tables lack is 0. */
+	KFDT_BY_NAME = 1 << 7,
+	KFDT_DURATION_ONLY = 1 << 8, /* with KFDT_NO_TIME: the time counts from the entry's */
+};
+
+enum kfdt_log {
+	KFDT_LOG_KERNEL = 0,
+	KFDT_LOG_THUNK = 1,   /* HSAKMT_DEBUG_LEVEL */
+	KFDT_LOG_RUNTIME = 2, /* AMD_LOG_LEVEL, and ROCr's own messages */
 };
 
 enum kfdt_end {
@@ -114,6 +128,7 @@ enum kfdt_part_kind {
 	 * errno or 0 for NULL, and then its name. key: from 0, each called by the one before.
 	 */
 	KFDT_PART_STEP = 4,
+	KFDT_PART_LINE = 5, /* a uint64_t: where an imported call is in its log, from 1 */
 };
 
 /* A part that the source does not give is left out. */

@@ -7,7 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "import/import.h"
 #include "trace/reader.h"
+#include "util/alloc.h"
 #include "util/message.h"
 
 #define DAMAGE_MESSAGES_MAX 10
@@ -29,6 +31,18 @@ static void pass_on(void *context, const struct kfdt_record *record)
 	sink_put(reading->sink, record);
 }
 
+static char *read_file(struct input *input, FILE *file, const struct record_sink *sink)
+{
+	uint8_t bytes[IMPORT_HEAD_BYTES];
+	struct abi_bytes head = { bytes, fread(bytes, 1, sizeof(bytes), file) };
+
+	if (ferror(file))
+		return xasprintf("%s", strerror(errno));
+	if (trace_has_signature(head) || !import_is_text(head))
+		return trace_read_rest(file, head, sink);
+	return import_read(file, head, sink, &input->report);
+}
+
 bool input_read(struct input *input, const char *path, const struct record_sink *sink)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
@@ -41,13 +55,14 @@ bool input_read(struct input *input, const char *path, const struct record_sink 
 		message("%s: %s", path, strerror(errno));
 		return false;
 	}
-	refusal = trace_read(file, &(struct record_sink){ pass_on, &reading });
+	refusal = read_file(input, file, &(struct record_sink){ pass_on, &reading });
 	if (!is_stdin)
 		fclose(file);
 	if (!refusal)
 		return true;
 	message("%s: %s", input->name, refusal);
 	free(refusal);
+	text_free(&input->report);
 	return false;
 }
 
@@ -58,6 +73,9 @@ bool input_finish(struct input *input)
 	if (input->damaged_places > DAMAGE_MESSAGES_MAX)
 		message("%s: damaged in %" PRIu64 " more places", input->name,
 			input->damaged_places - DAMAGE_MESSAGES_MAX);
+	if (input->report.length)
+		message("%s: %s", input->name, input->report.data);
+	text_free(&input->report);
 	text_free(&input->damage);
 	return !input->damaged_places;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The FILE operand of the commands that read traces. */
+/* The FILE operand of the commands that read traces: a .kfdt file, or another tool's log. */
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
 
@@ -10,11 +10,15 @@ struct input {
 	const char *name;
 	struct text damage; /* a line for each of the first damaged places */
 	uint64_t damaged_places;
+	struct text report; /* how much of a log was understood */
 };
 
 /* @path is a file, or "-". Returns false, after saying why, if @sink got nothing at all. */
 bool input_read(struct input *input, const char *path, const struct record_sink *sink);
-/* Says where the input was damaged, once the results are out. Returns whether it was whole. */
+/*
+ * Once the results are out, says where the input was damaged, or how much of a log was understood.
+ * Returns whether it was whole.
+ */
 bool input_finish(struct input *input);
 
 #endif

@@ -74,6 +74,11 @@ static void report(struct reader *reader, uint64_t offset, char *text)
 	free(text);
 }
 
+bool trace_has_signature(struct abi_bytes head)
+{
+	return memcmp(head.data, KFDT_FILE_MAGIC, MIN(head.size, sizeof(KFDT_FILE_MAGIC) - 1)) == 0;
+}
+
 static char *read_file_header(struct reader *reader)
 {
 	struct kfdt_file_header header;
@@ -83,8 +88,9 @@ static char *read_file_header(struct reader *reader)
 		return xasprintf("%s", strerror(reader->read_error));
 	if (held == 0)
 		return xasprintf("the file is empty");
-	if (memcmp(reader->input, KFDT_FILE_MAGIC, MIN(held, sizeof(header.magic))) != 0)
-		return xasprintf("not a kfdtrace trace: it lacks the .kfdt signature");
+	if (!trace_has_signature((struct abi_bytes){ reader->input, held }))
+		return xasprintf("not a kfdtrace trace: it lacks the .kfdt signature, and it is "
+				 "not a log in plain text (unpack one that is compressed)");
 	if (held < sizeof(header))
 		return xasprintf("cut short at byte %zu, inside the file header", held);
 
@@ -229,9 +235,16 @@ static void read_blocks(struct reader *reader)
 
 char *trace_read(FILE *file, const struct record_sink *sink)
 {
+	return trace_read_rest(file, part_bytes(NULL), sink);
+}
+
+char *trace_read_rest(FILE *file, struct abi_bytes head, const struct record_sink *sink)
+{
 	struct reader *reader = xzalloc(sizeof(*reader));
 	char *refusal;
 
+	memcpy(reader->input, head.data, head.size);
+	reader->end = head.size;
 	reader->file = file;
 	reader->sink = sink;
 	reader->decoder = decoder_new();

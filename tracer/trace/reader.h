@@ -13,4 +13,9 @@
  */
 char *trace_read(FILE *file, const struct record_sink *sink);
 
+/* Whether a file that begins with @head is a trace, or is too short to tell. */
+bool trace_has_signature(struct abi_bytes head);
+/* trace_read(), for a file from which a short @head was already read. */
+char *trace_read_rest(FILE *file, struct abi_bytes head, const struct record_sink *sink);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "util/alloc.h"
 
@@ -77,11 +78,25 @@ bool text_list_next(struct abi_bytes *list, struct abi_bytes *item)
 	return true;
 }
 
+uint64_t record_line(const struct kfdt_record *record)
+{
+	if (record->type == KFDT_LOG || record->type == KFDT_SIGNAL)
+		return record_note(record)->detail;
+	return abi_read(part_bytes(record_part(record, KFDT_PART_LINE, 0)), 0, sizeof(uint64_t));
+}
+
 const struct abi_request *call_request(const struct kfdt_call *call)
 {
-	if (call->syscall == KFDT_IOCTL)
-		return abi_ioctl(call->device, call->request);
-	return abi_syscall(call->syscall);
+	const struct abi_request *request;
+
+	if (call->syscall != KFDT_IOCTL)
+		return abi_syscall(call->syscall);
+	request = abi_ioctl(call->device, call->request);
+	/* A log can be from any driver, and AMD's own once gave these numbers other meanings. */
+	if (request && call->head.flags & KFDT_IMPORTED &&
+	    !abi_size_is_known(request, _IOC_SIZE(call->request)))
+		return NULL;
+	return request;
 }
 
 struct kfdt_record *record_copy(const struct kfdt_record *record)

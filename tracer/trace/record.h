@@ -49,6 +49,9 @@ struct abi_bytes record_text(const struct kfdt_record *record);
 /* Takes the first item off a list of NUL-ended strings. Returns false at its end. */
 bool text_list_next(struct abi_bytes *list, struct abi_bytes *item);
 
+/* Where a record is in the log that it came from; otherwise 0. */
+uint64_t record_line(const struct kfdt_record *record);
+
 /* What the tables say of a call, or NULL. */
 const struct abi_request *call_request(const struct kfdt_call *call);
 

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* One importer a format. Each _read() returns whether the line is of its format. */
+#ifndef IMPORT_FORMATS_H
+#define IMPORT_FORMATS_H
+
+#include "import/lines.h"
+#include "import/log.h"
+
+struct strace *strace_new(struct log *log);
+void strace_free(struct strace *strace);
+/* Comes before any line of the batch is read. */
+void strace_survey(struct strace *strace, const struct lines *lines);
+bool strace_read(struct strace *strace, struct span text);
+
+struct tinygrad *tinygrad_new(struct log *log);
+void tinygrad_free(struct tinygrad *tinygrad);
+bool tinygrad_read(struct tinygrad *tinygrad, struct span text);
+/* Gets every line first. If this one adds nothing to the last call, that call goes out. */
+bool tinygrad_continue(struct tinygrad *tinygrad, struct span text);
+
+struct kernel_clocks {
+	struct log_clock uptime, calendar;
+};
+bool kernel_read(struct log *log, struct kernel_clocks *clocks, struct span text);
+
+bool thunk_read(struct log *log, struct span text);
+bool runtime_read(struct log *log, struct log_clock *clock, struct span text);
+
+#endif

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's messages, as dmesg, the journal and syslog print them. */
+#include "import/kernel.h"
+
+#include <time.h>
+
+#include "import/formats.h"
+#include "util/clock.h"
+
+/* Far enough for a date and a host's name. */
+#define PREFIX_MAX 128
+#define ANY_COMMON_YEAR 2001
+
+/* Older drivers tag only some lines of a page fault, and people trim the tags. */
+static const char *const untagged[] = {
+	"[gfxhub",
+	"[mmhub",
+	"in page starting at address",
+	"VM_L2_PROTECTION_FAULT_STATUS",
+	"GCVM_L2_PROTECTION_FAULT_STATUS",
+	"MMVM_L2_PROTECTION_FAULT_STATUS",
+	"VM_CONTEXT1_PROTECTION_FAULT",
+	"Faulty UTCL2 client ID",
+	"MORE_FAULTS: ",
+	"WALKER_ERROR: ",
+	"PERMISSION_FAULTS: ",
+	"MAPPING_ERROR: ",
+	"RW: 0x",
+	"Evicting PASID ",
+	"Restoring PASID ",
+	"Started evicting pasid ",
+	"Finished evicting pasid ",
+	"Started restoring pasid ",
+	"Finished restoring pasid ",
+	"qcm fence wait loop timeout",
+	"The cp might be in an unrecoverable state",
+	"Resetting wave fronts",
+	NULL,
+};
+
+bool kernel_message_is_ours(const char *message, size_t length)
+{
+	static const char *const names[] = { "amdgpu", "kfd", "KFD", NULL };
+	/* These only list the driver among others, or quote its parameters. */
+	static const char *const lists[] = { "Modules linked in:", "Command line:",
+					     "Kernel command line:", NULL };
+	struct span text = { message, message + length };
+
+	take_blanks(&text);
+	return (contains_any(text, names) && !starts_with_any(text, lists)) ||
+	       starts_with_any(text, untagged);
+}
+
+/* Whether the message alone shows that it is the driver's. */
+static bool speaks_for_itself(struct span text)
+{
+	static const char *const tags[] = { "amdgpu: ", "kfd kfd: ", "kfd: ", "amdkfd: ", NULL };
+	uint64_t domain;
+
+	if (starts_with_any(text, tags) || starts_with_any(text, untagged))
+		return true;
+	if (starts_with(text, "[drm"))
+		return kernel_message_is_ours(text.at, span_size(text));
+	return take(&text, "amdgpu ") && take_digits(&text, 16, &domain) && take(&text, ":");
+}
+
+static bool take_date(struct span *text, struct tm *date)
+{
+	static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+	struct span rest = *text, name;
+	uint64_t year = ANY_COMMON_YEAR, month, day;
+	const char *found;
+
+	if (take_digits(&rest, 10, &year)) {
+		if (!take(&rest, "-") || !take_digits(&rest, 10, &month) || !take(&rest, "-"))
+			return false;
+	} else {
+		name = take_word(&rest);
+		found = span_size(name) == 3 ? memmem(months, sizeof(months), name.at, 3) : NULL;
+		if (!found || !take_blanks(&rest))
+			return false;
+		month = (found - months) / 3 + 1;
+	}
+	if (!take_digits(&rest, 10, &day) || !(take(&rest, "T") || take_blanks(&rest)))
+		return false;
+	*date = (struct tm){ .tm_year = (int)(year % 10000) - 1900,
+			     .tm_mon = (uint8_t)month - 1,
+			     .tm_mday = (uint8_t)day };
+	*text = rest;
+	return true;
+}
+
+/* "Aug 05 10:22:08.541782", "Thu Jan 29 17:31:34 2026", "2026-01-29T17:31:34,123456+00:00" */
+static bool take_calendar_time(struct span *text, uint64_t *ns)
+{
+	struct span rest = *text;
+	struct tm date;
+	uint64_t year;
+
+	if (!take_date(&rest, &date)) {
+		take_word(&rest); /* the day of the week */
+		if (!take_blanks(&rest) || !take_date(&rest, &date))
+			return false;
+	}
+	if (!take_time_of_day(&rest, ns))
+		return false;
+	while (span_size(rest) && !is_blank(*rest.at)) /* the zone */
+		rest.at++;
+	*text = rest;
+	if (take_blanks(&rest) && take_digits(&rest, 10, &year) && !span_size(rest))
+		date.tm_year = (int)(year % 10000) - 1900;
+	*ns += (uint64_t)timegm(&date) * NS_PER_S;
+	return true;
+}
+
+struct stamp {
+	struct log_clock *clock; /* NULL if it gives no time that we can read */
+	uint64_t ns;
+};
+
+/* "[81773.995558]", "[Thu Jan 29 17:31:34 2026]", "[  +0.000012]", "[Jan29 17:31]", "[ T1234]" */
+static bool take_bracket(struct span *text, struct kernel_clocks *clocks, struct stamp *stamp)
+{
+	struct span inside = *text, rest;
+	uint64_t ns;
+
+	if (!take_spaced(&inside, "[") || !(inside.end = span_find(inside, "]")))
+		return false;
+	rest = inside;
+	if (take_calendar_time(&rest, &ns))
+		*stamp = (struct stamp){ &clocks->calendar, ns };
+	else if (span_find(inside, ".") && take_duration(&rest, NS_PER_S, &ns))
+		*stamp = (struct stamp){ &clocks->uptime, ns };
+	else if (!span_size(inside) || !is_digit(inside.end[-1]) ||
+		 !(strchr("+<TC", *inside.at) || span_find(inside, ":")) ||
+		 starts_with(inside, "drm") || starts_with(inside, "pid"))
+		return false;
+	text->at = inside.end + 1;
+	return true;
+}
+
+/* Returns whether there was one, which shows that the line is the kernel's. */
+static bool take_prefix(struct span *text, struct kernel_clocks *clocks, struct stamp *stamp)
+{
+	struct span rest = *text, head = { text->at, text->at + MIN(span_size(*text), PREFIX_MAX) };
+	const char *start = text->at;
+	uint64_t number;
+
+	if (take(&rest, "<") && take_digits(&rest, 10, &number) && take(&rest, ">")) /* dmesg -r */
+		*text = rest;
+	else if (take(&rest, "kern  :") && take_through(&rest, ": ")) /* dmesg -x */
+		*text = rest;
+	rest = *text;
+	if (take_calendar_time(&rest, &stamp->ns)) {
+		stamp->clock = &clocks->calendar;
+		/* Other programs write to the journal too; only dmesg puts a comma in the time. */
+		if (memchr(text->at, ',', rest.at - text->at))
+			*text = rest;
+	}
+	while (take_bracket(text, clocks, stamp))
+		;
+	head.at = MIN(text->at, head.end);
+	if (!speaks_for_itself(*text) && (take(&head, "kernel: ") || take_through(&head, " kernel: ")))
+		text->at = head.at;
+	while (take_bracket(text, clocks, stamp))
+		;
+	take_blanks(text);
+	return text->at != start;
+}
+
+bool kernel_read(struct log *log, struct kernel_clocks *clocks, struct span text)
+{
+	struct kfdt_record head = UNKNOWN_ORIGIN;
+	struct stamp stamp = { 0 };
+
+	if (!take_prefix(&text, clocks, &stamp) && !speaks_for_itself(text))
+		return false;
+	if (!kernel_message_is_ours(text.at, span_size(text)))
+		return true;
+	if (stamp.clock)
+		log_set_time(&head, stamp.clock, stamp.ns);
+	log_put_message(log, head, KFDT_LOG_KERNEL, text);
+	return true;
+}

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+#include "import/scan.h"
+
+#include "util/clock.h"
+
+bool starts_with_any(struct span span, const char *const *words)
+{
+	while (*words && !starts_with(span, *words))
+		words++;
+	return *words != NULL;
+}
+
+bool contains_any(struct span span, const char *const *words)
+{
+	while (*words && !span_find(span, *words))
+		words++;
+	return *words != NULL;
+}
+
+/* Letters count on from 10. Anything else is too large for any base. */
+static unsigned int digit_value(char c)
+{
+	unsigned int letter = (unsigned int)(c | 0x20) - 'a';
+
+	if (is_digit(c))
+		return c - '0';
+	return letter < 26 ? 10 + letter : UINT8_MAX;
+}
+
+struct span take_word(struct span *span)
+{
+	struct span word = { span->at, span->at };
+
+	while (word.end < span->end && (digit_value(*word.end) != UINT8_MAX || *word.end == '_'))
+		word.end++;
+	span->at = word.end;
+	return word;
+}
+
+bool take_digits(struct span *span, unsigned int base, uint64_t *value)
+{
+	const char *next = span->at;
+	uint64_t sum = 0;
+
+	for (; next < span->end && digit_value(*next) < base; next++)
+		if (__builtin_mul_overflow(sum, base, &sum) ||
+		    __builtin_add_overflow(sum, digit_value(*next), &sum))
+			return false;
+	if (next == span->at)
+		return false;
+	span->at = next;
+	*value = sum;
+	return true;
+}
+
+bool take_number(struct span *span, uint64_t *value)
+{
+	struct span rest = *span;
+	bool negative = take(&rest, "-");
+	bool hex = take(&rest, "0x");
+
+	/* Python puts the sign there. */
+	negative |= hex && take(&rest, "-");
+	if (!take_digits(&rest, hex ? 16 : 10, value))
+		return false;
+	if (negative)
+		*value = -*value;
+	*span = rest;
+	return true;
+}
+
+bool take_duration(struct span *span, uint64_t unit_ns, uint64_t *ns)
+{
+	uint64_t fraction = 0, scale = 1;
+
+	if (!take_digits(span, 10, ns))
+		return false;
+	*ns *= unit_ns;
+	if (span_size(*span) < 2 || (*span->at != '.' && *span->at != ',') ||
+	    !is_digit(span->at[1]))
+		return true;
+	for (span->at++; is_digit(span_first(*span)); span->at++) {
+		if (scale == NS_PER_S)
+			continue;
+		fraction = fraction * 10 + digit_value(*span->at);
+		scale *= 10;
+	}
+	*ns += fraction * unit_ns / scale;
+	return true;
+}
+
+bool take_time_of_day(struct span *span, uint64_t *ns)
+{
+	struct span rest = *span;
+	uint64_t hours, minutes;
+
+	if (span_size(rest) < sizeof("00:00:00") - 1 || rest.at[2] != ':' ||
+	    !take_digits(&rest, 10, &hours) || !take(&rest, ":") ||
+	    !take_digits(&rest, 10, &minutes) || !take(&rest, ":") ||
+	    !take_duration(&rest, NS_PER_S, ns))
+		return false;
+	*ns += (hours * 60 + minutes) * 60 * NS_PER_S;
+	*span = rest;
+	return true;
+}

@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: MIT */
+#include "import/strace_line.h"
+
+#include "util/clock.h"
+
+/* No pid and no gap between two calls is as large as the seconds since 1970. */
+#define EPOCH_SECONDS_MIN 100000000ULL
+
+/* With -Y, the thread's name follows. */
+static bool take_tid(struct span *text, struct strace_line *line)
+{
+	struct span rest = *text;
+	uint64_t tid;
+
+	if (!take_digits(&rest, 10, &tid) || tid >= EPOCH_SECONDS_MIN)
+		return false;
+	if (take(&rest, "<"))
+		take_through(&rest, ">");
+	if (!take(&rest, "]") && !is_blank(span_first(rest)))
+		return false;
+	take_blanks(&rest);
+	line->tid = tid;
+	*text = rest;
+	return true;
+}
+
+static void take_stamp(struct span *text, struct strace_line *line)
+{
+	if (take_time_of_day(text, &line->stamp_ns))
+		line->stamp = STAMP_TIME_OF_DAY;
+	else if (take_duration(text, NS_PER_S, &line->stamp_ns))
+		line->stamp = line->stamp_ns >= EPOCH_SECONDS_MIN * NS_PER_S ? STAMP_EPOCH
+									     : STAMP_RELATIVE;
+	else
+		return;
+	/* Then it was the program's own output. */
+	if (!take_blanks(text))
+		line->stamp = STAMP_NONE;
+	if (take(text, "(+") && take_through(text, ")"))
+		take_blanks(text);
+}
+
+/* The system call's number (-n), or the instruction pointer (-i). */
+static bool take_bracket(struct span *text)
+{
+	struct span rest = *text;
+
+	if (!take_spaced(&rest, "["))
+		return false;
+	take_word(&rest);
+	while (take(&rest, "?"))
+		;
+	if (!take_spaced(&rest, "]"))
+		return false;
+	*text = rest;
+	return true;
+}
+
+static bool parse_body(struct span text, struct strace_line *line)
+{
+	bool matches = true;
+
+	if (take(&text, "<... ")) {
+		line->kind = STRACE_RESUMED;
+		line->name = take_word(&text);
+		matches = take(&text, " resumed>");
+	} else if (take(&text, "--- ")) {
+		line->kind = STRACE_SIGNAL;
+		matches = starts_with(text, "SIG") || starts_with(text, "stopped by");
+	} else if (take(&text, "+++ ")) {
+		line->kind = STRACE_EXIT;
+		matches = span_find(text, " +++");
+	} else {
+		line->kind = STRACE_CALL;
+		line->name = take_word(&text);
+		matches = span_first(line->name) >= '_' && take(&text, "(");
+	}
+	line->rest = text;
+	return matches;
+}
+
+static bool parse_from_start(struct span text, struct strace_line *line)
+{
+	*line = (struct strace_line){ 0 };
+	if (take(&text, "[pid"))
+		take_blanks(&text);
+	take_tid(&text, line);
+	take_stamp(&text, line);
+	while (take_bracket(&text))
+		;
+	return parse_body(text, line);
+}
+
+bool strace_parse_line(struct span text, struct strace_line *line)
+{
+	static const char *const rests[] = { ")", ", ", "=> ", "<unfinished", NULL };
+	static const char *const landmarks[] = { "[pid ", "ioctl(", "openat(", "<... " };
+
+	if (parse_from_start(text, line) &&
+	    (line->kind != STRACE_CALL || span_is(line->name, "ioctl") ||
+	     !ends_with(line->name, "ioctl")))
+		return true;
+	/* strace shares standard error with the program, which need not end its lines. */
+	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++) {
+		const char *found = span_find(text, landmarks[i]);
+
+		if (found && parse_from_start((struct span){ found, text.end }, line))
+			return line->follows_other_text = true;
+	}
+	*line = (struct strace_line){ .kind = STRACE_REST, .rest = text };
+	if (starts_with_any(text, rests))
+		return true;
+	line->kind = STRACE_NOTICE;
+	return take_through(&line->rest, "strace: ") &&
+	       !memchr(text.at, ' ', line->rest.at - 1 - text.at);
+}
+
+static char take_escape(struct span *span)
+{
+	static const char letters[] = "fnrtv", meanings[] = "\f\n\r\t\v";
+	bool hex = take(span, "x");
+	struct span digits = { span->at, span->at + MIN(span_size(*span), hex ? 2U : 3U) };
+	char c = span_first(*span);
+	uint64_t value;
+
+	if (take_digits(&digits, hex ? 16 : 8, &value)) {
+		span->at = digits.at;
+		return (char)value;
+	}
+	span->at += span->at < span->end;
+	return c && strchr(letters, c) ? meanings[strchr(letters, c) - letters] : c;
+}
+
+bool strace_take_string(struct span *span, struct text *out)
+{
+	if (!take(span, "\""))
+		return false;
+	while (span->at < span->end) {
+		const char *start = span->at;
+		char escaped;
+
+		while (span->at < span->end && *span->at != '"' && *span->at != '\\')
+			span->at++;
+		if (out)
+			text_append(out, start, span->at - start);
+		if (!take(span, "\\"))
+			break;
+		escaped = take_escape(span);
+		if (out)
+			text_append(out, &escaped, 1);
+	}
+	return take(span, "\"");
+}
+
+/* Moves past the ") = " that ends the arguments. */
+static bool take_arguments(struct span *rest)
+{
+	while (rest->at < rest->end) {
+		if (*rest->at == '"')
+			strace_take_string(rest, NULL);
+		else if (*rest->at++ == ')' && take_spaced(rest, "="))
+			return true;
+	}
+	return false;
+}
+
+/* The words after the symbol are in the user's language. */
+static int take_error(const struct symbol *symbols, struct span *rest)
+{
+	uint64_t error = 0;
+
+	take_blanks(rest);
+	if (take(rest, "(errno ") || take(rest, "ERRNO_"))
+		take_digits(rest, 10, &error);
+	else if (span_first(*rest) == 'E')
+		symbol_value(symbols, take_word(rest), &error);
+	return error <= INT32_MAX ? (int)error : 0;
+}
+
+static void parse_remarks(struct span rest, struct strace_result *result)
+{
+	struct span count = rest;
+
+	if (take_through(&count, "×") || take_through(&count, "(x") ||
+	    take_through(&count, "# x")) {
+		take_blanks(&count);
+		take_digits(&count, 10, &result->repeats);
+	}
+	while (!result->timed && take_through(&rest, " <"))
+		result->timed =
+			take_duration(&rest, NS_PER_S, &result->duration_ns) && take(&rest, ">");
+}
+
+struct strace_result strace_parse_result(const struct symbol *symbols, struct span rest)
+{
+	struct strace_result result = { .state = RESULT_MISSING, .repeats = 1 };
+	struct span arguments = rest;
+	uint64_t value = -1;
+	bool is_unknown;
+
+	if (!take_arguments(&rest)) {
+		if (span_find(arguments, " ...>"))
+			result.state = RESULT_LATER;
+		return result;
+	}
+	is_unknown = take(&rest, "?");
+	if (!is_unknown && !take_number(&rest, &value))
+		return result;
+	result.value = (int64_t)value;
+	if (result.value == -1)
+		result.error = take_error(symbols, &rest);
+	result.state = is_unknown && !result.error ? RESULT_NEVER : RESULT_GIVEN;
+	if (span_size(rest))
+		parse_remarks(rest, &result);
+	return result;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* The constants that logs give by name: requests, errors, signals and flags. */
+#ifndef IMPORT_SYMBOLS_H
+#define IMPORT_SYMBOLS_H
+
+#include "import/scan.h"
+
+#define KFD_REQUEST_PREFIX "AMDKFD_IOC_"
+#define DRM_REQUEST_PREFIX "DRM_IOCTL_"
+
+struct symbol;
+
+struct symbol *symbols_new(void);
+void symbols_free(struct symbol *symbols);
+
+/* A request has the size of its newest layout. */
+bool symbol_value(const struct symbol *symbols, struct span name, uint64_t *value);
+/* Names and numbers joined by "|", and strace's comment on them. Unknown names count as 0. */
+bool take_constant(const struct symbol *symbols, struct span *span, uint64_t *value);
+
+#endif
