@@ -1,3 +1,16 @@
 analysis_sources = files(
+  'diff/align.c',
+  'diff/baseline.c',
+  'diff/diff.c',
+  'diff/differences.c',
+  'diff/environment.c',
+  'diff/fields.c',
+  'diff/ignore.c',
+  'diff/latency.c',
+  'diff/lens.c',
+  'diff/pairing.c',
+  'diff/script.c',
+  'diff/threads.c',
+  'diff/vocabulary.c',
   'tally.c',
 )

@@ -3,14 +3,16 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/input.h"
+#include "cli/input_script.h"
 #include "cli/terminal.h"
-#include "output/views.h"
+#include "output/diff.h"
+#include "util/message.h"
 
 static const char help[] =
 	"Usage: kfdtrace show FILE [OPTION]...\n"
 	"Print the annotated timeline of a trace. With FILE as -, read standard input.\n\n"
 	"  --format text|jsonl  for people (the default), or one JSON object a line\n"
+	"  --canonical          what diff compares, with no address, id or time, to keep in git\n"
 	"  -v, --verbose        every field of every call, and the whole header\n"
 	"  -h, --help           print this text\n\n"
 	"Exit status: 0, or 2 if the trace is damaged or cannot be read.\n";
@@ -22,7 +24,7 @@ enum format {
 
 struct show {
 	unsigned int format;
-	bool verbose;
+	bool verbose, canonical;
 	FILE *out;
 	struct timeline *timeline;
 };
@@ -55,10 +57,30 @@ static int show_file(struct show *show, const char *path)
 	return input_finish(&input) && written ? STATUS_OK : STATUS_TROUBLE;
 }
 
+static int show_canonical(const char *path)
+{
+	struct vocabulary vocabulary = { 0 };
+	struct input input;
+	struct script *script = input_read_script(&input, path, &vocabulary);
+	bool is_fine = script;
+
+	if (script) {
+		FILE *out = results_open();
+
+		print_canonical(out, script);
+		is_fine = results_close(out);
+		is_fine &= input_finish(&input);
+		script_free(script);
+	}
+	vocabulary_free(&vocabulary);
+	return is_fine ? STATUS_OK : STATUS_TROUBLE;
+}
+
 int command_show(int argc, char **argv)
 {
 	static const char *const formats[] = { "text", "jsonl", NULL };
 	static const struct option options[] = {
+		{ "canonical", no_argument, NULL, 'c' },
 		{ "format", required_argument, NULL, 'f' },
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "help", no_argument, NULL, 'h' },
@@ -71,10 +93,16 @@ int command_show(int argc, char **argv)
 			return print_help(help);
 		if (option == 'v')
 			show.verbose = true;
+		else if (option == 'c')
+			show.canonical = true;
 		else if (option != 'f' || !parse_choice("--format", optarg, formats, &show.format))
 			return STATUS_TROUBLE;
 	}
 	if (!expect_one_operand(argc, argv, "FILE"))
 		return STATUS_TROUBLE;
-	return show_file(&show, argv[optind]);
+	if (show.canonical && (show.verbose || show.format != FORMAT_TEXT)) {
+		message("--canonical has one form, and takes no other option");
+		return STATUS_TROUBLE;
+	}
+	return show.canonical ? show_canonical(argv[optind]) : show_file(&show, argv[optind]);
 }

@@ -8,6 +8,7 @@
 #include "model/effects.h"
 #include "model/kernel.h"
 #include "output/field_json.h"
+#include "output/story.h"
 #include "output/views.h"
 #include "trace/header.h"
 
@@ -22,26 +23,11 @@ static struct jsonl_view *jsonl_view_of(struct view *view)
 	return (struct jsonl_view *)view;
 }
 
-static void set(json_object *object, const char *key, json_object *value)
-{
-	json_object_object_add(object, key, value);
-}
-
-static void set_string(json_object *object, const char *key, const char *string)
-{
-	set(object, key, json_new_string(string));
-}
-
-static void set_number(json_object *object, const char *key, bool known, int64_t number)
-{
-	set(object, key, known ? json_object_new_int64(number) : NULL);
-}
-
 static json_object *new_line(const char *type)
 {
 	json_object *line = json_object_new_object();
 
-	set_string(line, "type", type);
+	json_set_string(line, "type", type);
 	return line;
 }
 
@@ -55,10 +41,12 @@ static void print_line(struct jsonl_view *jsonl, json_object *line)
 static void set_origin(const struct jsonl_view *jsonl, json_object *line,
 		       const struct kfdt_record *record)
 {
-	set_number(line, "pid", !(record->flags & KFDT_NO_THREAD), record->pid);
-	set_number(line, "tid", !(record->flags & KFDT_NO_THREAD), record->tid);
-	set_number(line, "time_ns", !(record->flags & KFDT_NO_TIME),
-		   (int64_t)(record->time_ns - jsonl->model->origin_ns));
+	json_set_number(line, "pid", record_has_pid(record), record->pid);
+	json_set_number(line, "tid", !(record->flags & KFDT_NO_THREAD), record->tid);
+	json_set_number(line, "time_ns", !(record->flags & KFDT_NO_TIME),
+			(int64_t)(record->time_ns - jsonl->model->origin_ns));
+	if (record_line(record))
+		json_set(line, "line", json_object_new_uint64(record_line(record)));
 }
 
 static json_object *new_name(const char *prefix, uint64_t number)
@@ -94,10 +82,10 @@ static json_object *roles_of(const struct object *buffer)
 			if (!(duty.roles & BIT(role)))
 				continue;
 			item = json_object_new_object();
-			set_string(item, "role", role_name(role));
-			set(item, "queue",
-			    duty.queue ? new_name(object_kind_name(OBJECT_QUEUE), duty.queue)
-				       : NULL);
+			json_set_string(item, "role", role_name(role));
+			json_set(item, "queue",
+				 duty.queue ? new_name(object_kind_name(OBJECT_QUEUE), duty.queue)
+					    : NULL);
 			json_object_array_add(roles, item);
 		}
 	}
@@ -111,23 +99,23 @@ static void set_objects(const struct jsonl_view *jsonl, json_object *line,
 	json_object *gpu = subject ? gpu_name(jsonl, subject->gpu_id) : NULL;
 	unsigned int request = event_kfd_request(event);
 
-	set(line, "object", name_of(subject));
+	json_set(line, "object", name_of(subject));
 	if (gpu)
-		set(line, "gpu", gpu);
+		json_set(line, "gpu", gpu);
 	if (subject && subject->key.kind == OBJECT_BUFFER)
-		set(line, "roles", roles_of(subject));
+		json_set(line, "roles", roles_of(subject));
 	if (request == KFD_CREATE_QUEUE) {
 		json_object *buffers = json_object_new_object();
 
 		for (enum role role = 0; role < event->related_count; role++)
-			set(buffers, role_name(role), name_of(event->related[role]));
-		set(line, "buffers", buffers);
+			json_set(buffers, role_name(role), name_of(event->related[role]));
+		json_set(line, "buffers", buffers);
 	} else if (request == KFD_WAIT_EVENTS) {
 		json_object *events = json_object_new_array();
 
 		for (size_t i = 0; i < event->related_count; i++)
 			json_object_array_add(events, name_of(event->related[i]));
-		set(line, "events", events);
+		json_set(line, "events", events);
 	}
 }
 
@@ -146,11 +134,11 @@ static void set_chain(json_object *line, const struct event *event)
 	for (unsigned int i = 0; event_kernel_step(event, i, &step); i++) {
 		json_object *item = json_object_new_object();
 
-		set(item, "function", json_new_text(step.function.data, step.function.size));
-		set_number(item, "ret", true, step.value);
-		set(item, "errno", step.value ? errno_symbol(-(uint64_t)step.value) : NULL);
+		json_set(item, "function", json_new_text(step.function.data, step.function.size));
+		json_set_number(item, "ret", true, step.value);
+		json_set(item, "errno", step.value ? errno_symbol(-(uint64_t)step.value) : NULL);
 		if (!chain)
-			set(line, "kernel_chain", chain = json_object_new_array());
+			json_set(line, "kernel_chain", chain = json_object_new_array());
 		json_object_array_add(chain, item);
 	}
 }
@@ -161,16 +149,36 @@ static void set_result(json_object *line, const struct event *event)
 	uint64_t duration_ns = 0;
 	bool timed = event_duration(event, &duration_ns);
 
-	set_number(line, "duration_ns", timed, (int64_t)duration_ns);
+	json_set_number(line, "duration_ns", timed, (int64_t)duration_ns);
 	if (call->syscall == KFDT_MMAP && event_succeeded(event))
-		set(line, "ret", json_new_address(call->result));
+		json_set(line, "ret", json_new_address(call->result));
 	else
-		set_number(line, "ret", event->exit, call->result);
+		json_set_number(line, "ret", event->exit, call->result);
 
 	if (!event_failed(event) || call->head.flags & KFDT_NO_ERRNO)
-		set(line, "errno", NULL);
+		json_set(line, "errno", NULL);
 	else
-		set(line, "errno", errno_symbol(call->error));
+		json_set(line, "errno", errno_symbol(call->error));
+}
+
+static void set_request(json_object *line, const struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+	const struct abi_request *request = event->request;
+	struct abi_bytes given = call_name_in_log(call);
+	/* A name alone does not say which size a struct that grew had. */
+	bool is_assumed = call->head.flags & KFDT_BY_NAME &&
+			  (!request || (request->older_size && !event_has_args(event)));
+	struct text note = { 0 };
+
+	if (given.size)
+		json_set(line, "name", json_new_text(given.data, given.size));
+	else
+		json_set_string(line, "name", request ? request->name : NULL);
+	json_set(line, "request", is_assumed ? NULL : json_new_address(call->request));
+	if (text_add_misfit(&note, event))
+		json_set_string(line, "note", note.data);
+	text_free(&note);
 }
 
 static json_object *call_line(const struct jsonl_view *jsonl, const struct event *event)
@@ -183,31 +191,30 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 	json_object *line = new_line(is_earlier ? "earlier" : type);
 
 	if (is_earlier)
-		set_string(line, "call", type);
-	set_string(line, "device",
-		   call->device < ARRAY_SIZE(devices) ? devices[call->device] : NULL);
+		json_set_string(line, "call", type);
+	json_set_string(line, "device",
+			call->device < ARRAY_SIZE(devices) ? devices[call->device] : NULL);
 	if (call->syscall == KFDT_IOCTL) {
-		set_string(line, "name", event->request ? event->request->name : NULL);
-		set(line, "request", json_new_address(call->request));
+		set_request(line, event);
 	} else if (call->syscall == KFDT_OPEN) {
 		struct abi_bytes path = record_text(event->entry);
 
-		set(line, "path", event->entry ? json_new_text(path.data, path.size) : NULL);
+		json_set(line, "path", event->entry ? json_new_text(path.data, path.size) : NULL);
 	}
 	set_origin(jsonl, line, event->first);
 	set_result(line, event);
 	json_add_fields(line, "in", event, event->entry);
 	if (call->syscall == KFDT_IOCTL) {
 		json_add_fields(line, "out", event, event->exit);
-		set(line, "pointer", json_new_address(call->pointer));
+		json_set(line, "pointer", call->head.flags & KFDT_NO_POINTER ? NULL : json_new_address(call->pointer));
 	}
-	set_number(line, "fd", call->syscall != KFDT_OPEN && call->fd >= 0, call->fd);
+	json_set_number(line, "fd", call->syscall != KFDT_OPEN && call->fd >= 0, call->fd);
 	if (call->device == KFDT_DRM)
-		set_number(line, "minor", true, call->minor);
-	set_string(line, "phase", event->phase ? event->phase->name : NULL);
-	set_string(line, "expected", event->expected);
+		json_set_number(line, "minor", true, call->minor);
+	json_set_string(line, "phase", event->phase ? event->phase->name : NULL);
+	json_set_string(line, "expected", event->expected);
 	if (event->first->flags & KFDT_FOUND)
-		set(line, "began_before_trace", json_object_new_boolean(true));
+		json_set(line, "began_before_trace", json_object_new_boolean(true));
 	set_objects(jsonl, line, event);
 	set_chain(line, event);
 	return line;
@@ -232,46 +239,57 @@ static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
 
 	switch (note->head.type) {
 	case KFDT_PROCESS_START:
-		set_number(line, "ppid", true, note->value);
-		set(line, "command", text_list(event->process->start));
+		json_set_number(line, "ppid", note->value || !event_is_imported(event), note->value);
+		json_set(line, "command", text_list(event->process->start));
 		break;
 	case KFDT_PROCESS_EXIT:
-		set_number(line, "status", status >= 0 && !WIFSIGNALED(status),
-			   WEXITSTATUS(status));
-		set_number(line, "signal", status >= 0 && WIFSIGNALED(status), WTERMSIG(status));
+		json_set_number(line, "status", status >= 0 && !WIFSIGNALED(status),
+				WEXITSTATUS(status));
+		json_set_number(line, "signal", status >= 0 && WIFSIGNALED(status),
+				WTERMSIG(status));
 		break;
 	case KFDT_PHASE:
-		set_string(line, "name", event->phase ? event->phase->name : NULL);
+		json_set_string(line, "name", event->phase ? event->phase->name : NULL);
 		break;
 	case KFDT_LOST:
 	case KFDT_OMITTED:
-		set_number(line, "count", true, note->value);
+		json_set_number(line, "count", true, note->value);
 		break;
 	case KFDT_DAMAGE:
-		set_number(line, "offset", true, note->value);
+		json_set_number(line, "offset", true, note->value);
 		/* fall through */
 	case KFDT_WARNING:
-		set(line, "message", json_new_text(text.data, text.size));
+		json_set(line, "message", json_new_text(text.data, text.size));
+		break;
+	case KFDT_LOG:
+		json_set_string(line, "source", log_source_name(note->value));
+		json_set(line, "message", json_new_text(text.data, text.size));
+		break;
+	case KFDT_SIGNAL:
+		json_set_number(line, "signal", true, note->value);
+		json_set(line, "info", text.size ? json_new_text(text.data, text.size) : NULL);
 		break;
 	case KFDT_EVICTION:
-		set_number(line, "trigger", note->value >= 0, note->value);
-		set_string(line, "trigger_name", eviction_trigger_name(note->value));
+		json_set_number(line, "trigger", note->value >= 0, note->value);
+		json_set_string(line, "trigger_name", eviction_trigger_name(note->value));
 		break;
 	case KFDT_RESTORE:
 		break;
 	case KFDT_VM_FAULT:
-		set_number(line, "gpu_id", true, note->value);
-		set(line, "gpu", gpu_name(jsonl, note->value));
-		set(line, "address",
-		    note->detail == KFDT_NO_ADDRESS ? NULL : json_new_address(note->detail));
+		json_set_number(line, "gpu_id", true, note->value);
+		json_set(line, "gpu", gpu_name(jsonl, note->value));
+		json_set(line, "address",
+			 note->detail == KFDT_NO_ADDRESS ? NULL : json_new_address(note->detail));
 		break;
 	case KFDT_END:
-		set(line, "detached", json_object_new_boolean(note->value == KFDT_END_DETACHED));
+		json_set(line, "detached",
+			 json_object_new_boolean(note->value == KFDT_END_DETACHED));
 		break;
 	default:
-		set_number(line, "record_type", true, note->head.type);
-		set(line, "bytes",
-		    json_new_hex((struct abi_bytes){ (const uint8_t *)note, note->head.size }));
+		json_set_number(line, "record_type", true, note->head.type);
+		json_set(
+			line, "bytes",
+			json_new_hex((struct abi_bytes){ (const uint8_t *)note, note->head.size }));
 		break;
 	}
 }
@@ -284,6 +302,7 @@ static const char *note_type(const struct kfdt_note *note)
 		[KFDT_WARNING] = "warning", [KFDT_OMITTED] = "omitted",
 		[KFDT_DAMAGE] = "damage",   [KFDT_EVICTION] = "eviction",
 		[KFDT_RESTORE] = "restore", [KFDT_VM_FAULT] = "vm_fault",
+		[KFDT_LOG] = "log", [KFDT_SIGNAL] = "signal",
 	};
 
 	if (note->head.type == KFDT_PROCESS_START && note->detail == KFDT_START_FOUND)
@@ -298,7 +317,7 @@ static void print_header(struct jsonl_view *jsonl, const char *type, json_object
 	json_object *line = new_line(type);
 
 	header_merge(line, facts);
-	set_string(line, "type", type);
+	json_set_string(line, "type", type);
 	print_line(jsonl, line);
 }
 

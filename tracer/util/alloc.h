@@ -12,7 +12,8 @@ void *xzalloc(size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Makes room for one more in an array of @count, which only this has ever grown. */
 void *xgrow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
-#define APPEND(array, count) (*((array) = xgrow(array, count, sizeof(*(array))), &(array)[(count)++]))
+#define APPEND(array, count) \
+	(*((array) = xgrow(array, count, sizeof(*(array))), &(array)[(count)++]))
 void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));

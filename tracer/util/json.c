@@ -62,3 +62,26 @@ const char *json_serialise(json_object *object)
 	text_add_inert_json(&inert, line);
 	return inert.data;
 }
+
+void json_set(json_object *object, const char *key, json_object *value)
+{
+	json_object_object_add(object, key, value);
+}
+
+void json_set_string(json_object *object, const char *key, const char *string)
+{
+	json_set(object, key, json_new_string(string));
+}
+
+void json_set_number(json_object *object, const char *key, bool known, int64_t number)
+{
+	json_set(object, key, known ? json_object_new_int64(number) : NULL);
+}
+
+json_object *json_set_array(json_object *object, const char *key)
+{
+	json_object *array = json_object_new_array();
+
+	json_set(object, key, array);
+	return array;
+}

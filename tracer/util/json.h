@@ -4,6 +4,7 @@
 #define UTIL_JSON_H
 
 #include <json.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 json_object *json_member(json_object *object, const char *key);
@@ -11,6 +12,14 @@ json_object *json_member(json_object *object, const char *key);
 const char *json_member_string(json_object *object, const char *key);
 /* 0 unless it is an array. */
 size_t json_length(json_object *array);
+
+/* @object takes @value. */
+void json_set(json_object *object, const char *key, json_object *value);
+void json_set_string(json_object *object, const char *key, const char *string);
+/* Null unless it is @known. */
+void json_set_number(json_object *object, const char *key, bool known, int64_t number);
+/* Returns the new, empty array. */
+json_object *json_set_array(json_object *object, const char *key);
 
 /* Each takes any bytes, and escapes those that are not UTF-8. */
 json_object *json_new_text(const void *data, size_t size);

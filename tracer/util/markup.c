@@ -24,6 +24,17 @@ void text_add_markdown(struct text *text, const char *string)
 	text_free(&printable);
 }
 
+void text_add_fenced(struct text *text, const char *language, const char *lines)
+{
+	struct text fence = { 0 };
+
+	text_add(&fence, "```");
+	while (strstr(lines, fence.data))
+		text_add(&fence, "`");
+	text_printf(text, "\n%s%s\n%s%s\n", fence.data, language, lines, fence.data);
+	text_free(&fence);
+}
+
 static void add_xml_line(struct text *text, const char *line, size_t length)
 {
 	struct text printable = { 0 };

@@ -160,6 +160,14 @@ void text_add_size(struct text *text, uint64_t bytes)
 		text_printf(text, "%.1f %s", (double)bytes / (double)scale, units[unit]);
 }
 
+void text_add_exact_size(struct text *text, uint64_t bytes)
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
+	unsigned int unit = bytes ? MIN(__builtin_ctzll(bytes) / 10, 4) : 0;
+
+	text_printf(text, "%" PRIu64 " %s", bytes >> (10 * unit), units[unit]);
+}
+
 void text_add_duration(struct text *text, uint64_t ns)
 {
 	if (ns < NS_PER_US)

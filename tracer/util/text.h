@@ -32,6 +32,8 @@ void text_add_inert_json(struct text *text, const char *json);
 
 /* "4 KiB", "1.5 MiB" */
 void text_add_size(struct text *text, uint64_t bytes);
+/* "4 KiB", "1536 KiB": for where rounding could hide a difference. */
+void text_add_exact_size(struct text *text, uint64_t bytes);
 /* "14 us", "1.2 ms" */
 void text_add_duration(struct text *text, uint64_t ns);
 /* "gfx90a", from KFD's gfx_target_version of 90010 */

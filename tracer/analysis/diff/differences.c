@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: MIT */
+/* Folds the steps that differ into few differences, and chooses the one to lead with. */
+#include <stdlib.h>
+
+#include "abi/kfd.h"
+#include "analysis/diff/diff.h"
+
+static bool is_alone(const struct side *side, uint32_t step)
+{
+	return step != UNPAIRED && side->states[step] == STEP_ALONE;
+}
+
+/* The call that explains why @step is on one side only: what made its object, or that one's queue.
+ */
+static uint32_t leader_of(const struct side *side, uint32_t step)
+{
+	const struct script *script = side->script;
+	const struct step *own = &script->steps[step];
+	uint32_t creator = subject_creator(script, step), queue;
+
+	if (!is_alone(side, creator) || step_went_wrong(own))
+		return step;
+	queue = script_creator(script, OBJECT_QUEUE,
+			       script->things[own->subject_kind][own->subject].queue);
+	return is_alone(side, queue) ? queue : creator;
+}
+
+static uint32_t *count_followers(const struct side *side)
+{
+	uint32_t *followers = xzalloc(side->script->step_count * sizeof(*followers));
+
+	for (uint32_t i = 0; i < side->script->step_count; i++)
+		if (is_alone(side, i) && leader_of(side, i) != i)
+			followers[leader_of(side, i)]++;
+	return followers;
+}
+
+struct signing {
+	const struct pairing *pairing;
+	uint64_t signature;
+};
+
+static uint64_t sign_value(const struct side *side, const struct value *value)
+{
+	if (!value || !value->path->is_reference)
+		return value ? value->number : 0;
+	return object_token(side, value->path->refers_to, value->number).key;
+}
+
+static void sign_field(void *context, const struct value *a, const struct value *b)
+{
+	struct signing *signing = context;
+	uint64_t hash = hash_mix(signing->signature, (a ? a : b)->path->hash);
+
+	hash = hash_mix(hash, sign_value(&signing->pairing->a, a));
+	signing->signature = hash_mix(hash, sign_value(&signing->pairing->b, b));
+}
+
+static uint64_t sign(const struct diff *diff, const struct difference *difference)
+{
+	const struct pairing *pairing = &diff->pairing;
+	const struct step *step = difference_step(diff, difference);
+	struct signing signing = { pairing, hash_mix(step->type->hash, difference->kind) };
+	const struct token *token = difference->b != UNPAIRED ? &pairing->b.tokens[difference->b]
+							      : &pairing->a.tokens[difference->a];
+
+	signing.signature = hash_mix(signing.signature, step->phase ? step->phase->hash : 0);
+	if (difference->kind == DIFFERENCE_MOVED)
+		return signing.signature;
+	if (difference->kind != DIFFERENCE_CHANGED)
+		return hash_mix(hash_mix(signing.signature, token->key), token->pages);
+	signing.signature = hash_mix(hash_mix(signing.signature, step->result),
+				     pairing->a.script->steps[difference->a].result);
+	differing_fields(pairing, difference->a, difference->b, sign_field, &signing);
+	return signing.signature;
+}
+
+static void add(struct diff *diff, struct difference difference)
+{
+	const struct step *step = difference_step(diff, &difference);
+
+	difference.signature = sign(diff, &difference);
+	difference.count = 1;
+	if (difference.kind == DIFFERENCE_CHANGED)
+		difference.is_result = results_differ(&diff->pairing, difference.a, difference.b);
+	else if (difference.kind != DIFFERENCE_MOVED)
+		difference.is_result = step_went_wrong(step);
+	difference.is_result |= step->type->aspect == ASPECT_EXITS;
+	APPEND(diff->differences, diff->difference_count) = difference;
+}
+
+/* Step i of B has the place 2i + 1. What only A has comes after the last that its thread shares. */
+static void collect_from_a(struct diff *diff)
+{
+	const struct side *a = &diff->pairing.a;
+	uint32_t *followers = count_followers(a);
+	uint32_t *places = xzalloc(a->script->strand_count * sizeof(*places)), latest = 0;
+
+	for (uint32_t i = 0; i < a->script->step_count; i++) {
+		uint32_t *place = &places[a->script->steps[i].strand], b = a->partners[i];
+		enum difference_kind kind = DIFFERENCE_REMOVED;
+		struct difference difference = { .a = i,
+						 .b = b,
+						 .place = *place ? *place : latest };
+
+		if (a->states[i] == STEP_HIDDEN)
+			continue;
+		if (a->states[i] == STEP_SAME || a->states[i] == STEP_CHANGED)
+			latest = *place = 2 * b + 2;
+		if (a->states[i] == STEP_SAME) {
+			diff->same++;
+			continue;
+		}
+		if (a->states[i] == STEP_CHANGED) {
+			kind = DIFFERENCE_CHANGED;
+			difference.place = 2 * b + 1;
+		} else if (a->states[i] == STEP_MOVED) {
+			kind = DIFFERENCE_MOVED;
+			difference.place = MIN(difference.place, 2 * b + 1);
+		}
+		diff->counts[kind]++;
+		difference.kind = kind;
+		difference.followers = followers[i];
+		if (kind != DIFFERENCE_REMOVED || leader_of(a, i) == i)
+			add(diff, difference);
+	}
+	free(followers);
+	free(places);
+}
+
+static void collect_from_b(struct diff *diff)
+{
+	const struct side *b = &diff->pairing.b;
+	uint32_t *followers = count_followers(b);
+
+	for (uint32_t i = 0; i < b->script->step_count; i++) {
+		diff->counts[DIFFERENCE_ADDED] += is_alone(b, i);
+		if (is_alone(b, i) && leader_of(b, i) == i)
+			add(diff, (struct difference){ .kind = DIFFERENCE_ADDED,
+						       .a = UNPAIRED,
+						       .b = i,
+						       .place = 2 * i + 1,
+						       .followers = followers[i] });
+	}
+	free(followers);
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct difference *x = left, *y = right;
+
+	return x->place != y->place ? COMPARE(x->place, y->place) : COMPARE(x->a, y->a);
+}
+
+/* The table is open-addressed, and holds each kept difference's index from 1. */
+static void fold_repeats(struct diff *diff)
+{
+	size_t slots = 2 * (size_t)diff->difference_count + 1;
+	uint32_t *table = xzalloc(slots * sizeof(*table)), kept = 0;
+
+	for (uint32_t i = 0; i < diff->difference_count; i++) {
+		struct difference next = diff->differences[i];
+		size_t slot = next.signature % slots;
+
+		while (table[slot] &&
+		       diff->differences[table[slot] - 1].signature != next.signature)
+			slot = (slot + 1) % slots;
+		if (table[slot]) {
+			diff->differences[table[slot] - 1].count++;
+			diff->differences[table[slot] - 1].followers += next.followers;
+		} else {
+			diff->differences[kept++] = next;
+			table[slot] = kept;
+		}
+	}
+	diff->difference_count = kept;
+	free(table);
+}
+
+static bool is_harmless(const struct diff *diff, const struct difference *difference)
+{
+	const struct step *step = difference_step(diff, difference);
+
+	return step->is_expected &&
+	       (difference->kind == DIFFERENCE_ADDED || difference->kind == DIFFERENCE_REMOVED);
+}
+
+/* A runtime prepares for a queue with calls that nothing ties to it. */
+static const struct difference *choose_first(const struct diff *diff)
+{
+	const struct difference *first = diff->differences, *end = first + diff->difference_count;
+
+	while (first < end && is_harmless(diff, first))
+		first++;
+	if (first == end)
+		return diff->differences;
+	if (first->is_result ||
+	    (first->kind != DIFFERENCE_ADDED && first->kind != DIFFERENCE_REMOVED))
+		return first;
+	for (const struct difference *later = first;
+	     later < end && !later->is_result && later->kind != DIFFERENCE_CHANGED &&
+	     difference_step(diff, later)->phase == difference_step(diff, first)->phase;
+	     later++)
+		if (later->kind == first->kind &&
+		    difference_step(diff, later)->type->kfd_request == KFD_CREATE_QUEUE)
+			return later;
+	return first;
+}
+
+void find_differences(struct diff *diff)
+{
+	collect_from_a(diff);
+	collect_from_b(diff);
+	if (!diff->difference_count)
+		return;
+	qsort(diff->differences, diff->difference_count, sizeof(*diff->differences), by_place);
+	fold_repeats(diff);
+	diff->first = choose_first(diff);
+}

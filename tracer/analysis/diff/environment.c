@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+/* What differs between two headers. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/diff/diff.h"
+#include "util/text.h"
+
+#define BUILD_ID_SHOWN 12
+
+/* Facts are flattened into one JSON object of strings, by the names that people will read. */
+static void set_fact(json_object *facts, const char *prefix, const char *name, const char *value)
+{
+	char *key = xasprintf("%s%s", prefix, name);
+
+	if (value)
+		json_object_object_add(facts, key, json_object_new_string(value));
+	free(key);
+}
+
+static void set_members(json_object *facts, const char *prefix, json_object *object,
+			const char *const *keys)
+{
+	if (!json_object_is_type(object, json_type_object))
+		return;
+	json_object_object_foreach(object, key, value) {
+		const char *const *wanted = keys;
+
+		while (wanted && *wanted && strcmp(*wanted, key) != 0)
+			wanted++;
+		if (!wanted || *wanted)
+			set_fact(facts, prefix, key, json_object_get_string(value));
+	}
+}
+
+static void set_gpus(json_object *facts, json_object *nodes)
+{
+	static const char *const properties[] = {
+		"gfx_target_version", "device_id", "simd_count",     "num_xcc",    "fw_version",
+		"sdma_fw_version",    "cwsr_size", "ctl_stack_size", "capability", NULL,
+	};
+	unsigned int gpus = 0;
+
+	for (size_t i = 0; i < json_length(nodes); i++) {
+		json_object *node = json_object_array_get_idx(nodes, i);
+		char prefix[32];
+
+		if (!json_object_get_int64(json_member(node, "gpu_id")))
+			continue;
+		snprintf(prefix, sizeof(prefix), "gpu%u ", gpus++);
+		set_members(facts, prefix, json_member(node, "properties"), properties);
+		set_members(facts, prefix, json_member(node, "firmware"), NULL);
+	}
+}
+
+static void set_libraries(json_object *facts, json_object *libraries)
+{
+	for (size_t i = 0; i < json_length(libraries); i++) {
+		json_object *library = json_object_array_get_idx(libraries, i);
+		const char *name = json_member_string(library, "name");
+		const char *version = json_member_string(library, "version");
+		const char *build_id = json_member_string(library, "build_id");
+		const char *other_copy = name ? json_member_string(facts, name) : NULL;
+		struct text value = { 0 };
+
+		if (other_copy)
+			text_printf(&value, "%s and ", other_copy);
+		text_add(&value, version ? version : "loaded");
+		if (build_id)
+			text_printf(&value, " (build %.*s)", BUILD_ID_SHOWN, build_id);
+		if (name)
+			set_fact(facts, "", name, value.data);
+		text_free(&value);
+	}
+}
+
+static void set_command(json_object *facts, json_object *header)
+{
+	json_object *command = json_member(header, "command");
+	struct text words = { 0 };
+
+	for (size_t i = 0; i < json_length(command); i++) {
+		const char *word = json_object_get_string(json_object_array_get_idx(command, i));
+
+		if (word)
+			text_printf(&words, "%s%s", i ? " " : "", i ? word : basename(word));
+	}
+	set_fact(facts, "", "command", words.data);
+	text_free(&words);
+}
+
+static json_object *flatten(json_object *header)
+{
+	static const char *const top[] = { "kfd_version", "backend", "virtual", NULL };
+	json_object *facts = json_object_new_object();
+
+	set_members(facts, "kernel ", json_member(header, "kernel"), NULL);
+	set_members(facts, "amdgpu ", json_member(header, "amdgpu"), NULL);
+	set_members(facts, "", header, top);
+	set_gpus(facts, json_member(header, "topology"));
+	set_libraries(facts, json_member(header, "libraries"));
+	set_members(facts, "", json_member(header, "environment"), NULL);
+	set_command(facts, header);
+	return facts;
+}
+
+static char *copy(const char *string)
+{
+	return string ? xasprintf("%s", string) : NULL;
+}
+
+static void compare(struct diff *diff, json_object *a, json_object *b, bool only_new)
+{
+	json_object_object_foreach(only_new ? b : a, name, unused) {
+		const char *in_a = json_member_string(a, name), *in_b = json_member_string(b, name);
+
+		(void)unused;
+		if (only_new ? !in_a : !in_b || strcmp(in_a, in_b) != 0)
+			APPEND(diff->facts, diff->fact_count) =
+				(struct changed_fact){ copy(name), copy(in_a), copy(in_b) };
+	}
+}
+
+void find_changed_facts(struct diff *diff)
+{
+	json_object *a = diff->pairing.a.script->header, *b = diff->pairing.b.script->header;
+
+	if (json_member(a, "imported") || json_member(b, "imported"))
+		return;
+	a = flatten(a);
+	b = flatten(b);
+	compare(diff, a, b, false);
+	compare(diff, a, b, true);
+	json_object_put(a);
+	json_object_put(b);
+}

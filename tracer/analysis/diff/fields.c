@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+/* Compares two steps, field by field. */
+#include "analysis/diff/pairing.h"
+
+bool results_differ(const struct pairing *pairing, uint32_t a, uint32_t b)
+{
+	return lens_result(pairing->lens, &pairing->a.script->steps[a]) !=
+	       lens_result(pairing->lens, &pairing->b.script->steps[b]);
+}
+
+/* Starts at @place, where it nearly always is. */
+static const struct value *find(struct values values, size_t place, const struct path *path)
+{
+	size_t count = values.end - values.first;
+
+	for (size_t i = 0; i < count; i++)
+		if (values.first[(place + i) % count].path == path)
+			return &values.first[(place + i) % count];
+	return NULL;
+}
+
+/* Where a thread uses what it made itself, timing cannot have chosen among twins. */
+static bool is_own(const struct script *script, uint32_t step, uint32_t creator)
+{
+	return creator != UNPAIRED && script->steps[creator].strand == script->steps[step].strand;
+}
+
+static bool same_object(const struct pairing *pairing, uint32_t a, uint32_t b,
+			enum object_kind kind, uint64_t in_a, uint64_t in_b)
+{
+	struct token a_token = object_token(&pairing->a, kind, in_a);
+	struct token b_token = object_token(&pairing->b, kind, in_b);
+	uint32_t a_creator = script_creator(pairing->a.script, kind, in_a);
+	uint32_t b_creator = script_creator(pairing->b.script, kind, in_b);
+
+	/* Runtimes draw events from a pool, in whatever order they came back to it. */
+	if (pairing->tells_twins_apart && kind != OBJECT_EVENT &&
+	    is_own(pairing->a.script, a, a_creator) && is_own(pairing->b.script, b, b_creator) &&
+	    pairing->a.partners[a_creator] != UNPAIRED)
+		return pairing->a.partners[a_creator] == b_creator;
+	return tokens_equal(&a_token, &b_token, pairing->lens->slack);
+}
+
+static bool same_value(const struct pairing *pairing, uint32_t a, uint32_t b,
+		       const struct path *path, uint64_t in_a, uint64_t in_b)
+{
+	const struct step *a_step = &pairing->a.script->steps[a];
+	const struct step *b_step = &pairing->b.script->steps[b];
+
+	if (!lens_shows(pairing->lens, &pairing->a, a, path) ||
+	    (path->is_output && (a_step->result || b_step->result)))
+		return true;
+	if (path->is_reference)
+		return same_object(pairing, a, b, path->refers_to, in_a, in_b);
+	if (is_loose_size(a_step, path) && is_loose_size(b_step, path))
+		return MAX(a_step->pages, b_step->pages) - MIN(a_step->pages, b_step->pages) <=
+		       pairing->lens->slack;
+	return in_a == in_b;
+}
+
+unsigned int differing_fields(const struct pairing *pairing, uint32_t a, uint32_t b,
+			      field_visitor *visit, void *context)
+{
+	struct values in_a = step_values(pairing->a.script, a);
+	struct values in_b = step_values(pairing->b.script, b);
+	unsigned int count = 0, shared = 0;
+
+	for (const struct value *own = in_a.first; own < in_a.end; own++) {
+		const struct value *other = find(in_b, own - in_a.first, own->path);
+
+		shared += other != NULL;
+		if (same_value(pairing, a, b, own->path, own->number, other ? other->number : 0))
+			continue;
+		count++;
+		if (visit)
+			visit(context, own, other);
+	}
+	for (const struct value *own = in_b.first; own < in_b.end && shared < in_b.end - in_b.first;
+	     own++) {
+		if (find(in_a, own - in_b.first, own->path) ||
+		    same_value(pairing, a, b, own->path, 0, own->number))
+			continue;
+		count++;
+		if (visit)
+			visit(context, NULL, own);
+	}
+	return count;
+}

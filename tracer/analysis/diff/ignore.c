@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/diff/ignore.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/ioctl.h>
+
+#define REQUEST_PREFIX "AMDKFD_IOC_"
+
+/* What follows the request's name in @what: "" for all of it, or a field. NULL if it is not named.
+ */
+static const char *after_request(const char *what, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (strncasecmp(what, REQUEST_PREFIX, strlen(REQUEST_PREFIX)) == 0)
+		what += strlen(REQUEST_PREFIX);
+	if (strncasecmp(what, name, length) != 0 || (what[length] && what[length] != '.'))
+		return NULL;
+	return what[length] && what[length + 1] ? what + length + 1 : what + length;
+}
+
+static bool has_field(const struct abi_field *fields, const char *name)
+{
+	for (const struct abi_field *field = fields; field && field->name; field++)
+		if (strcasecmp(field->name, name) == 0 || has_field(field->members, name))
+			return true;
+	return false;
+}
+
+static bool request_is_meant(const struct abi_request *request, const char *what)
+{
+	const char *rest = after_request(what, request->name);
+	const char *field = rest ? rest : what;
+
+	if (rest && !*rest)
+		return true;
+	for (const struct abi_nested *nested = request->nested; nested && nested->element.name;
+	     nested++)
+		if (strcasecmp(nested->element.name, field) == 0 ||
+		    has_field(nested->element.members, field))
+			return true;
+	return has_field(request->fields, field) || strcasecmp(field, STRUCT_SIZE_FIELD) == 0;
+}
+
+/* A request without a name goes by its number. */
+static bool parse_number(const char *what, uint32_t *request)
+{
+	char *end;
+
+	*request = strtoul(what, &end, 16);
+	return strncmp(what, "0x", 2) == 0 && !*end;
+}
+
+bool ignore_is_known(const char *what)
+{
+	uint32_t number;
+
+	for (unsigned int i = 0; i < ABI_REQUEST_NUMBERS; i++)
+		if (abi_ioctl(KFDT_KFD, i) && request_is_meant(abi_ioctl(KFDT_KFD, i), what))
+			return true;
+	return request_is_meant(abi_syscall(KFDT_OPEN), what) ||
+	       request_is_meant(abi_syscall(KFDT_MMAP), what) ||
+	       strcasecmp(what, EXIT_STEP_NAME) == 0 || parse_number(what, &number);
+}
+
+static const char *name_of(const struct call_type *type)
+{
+	if (type->aspect == ASPECT_EXITS)
+		return EXIT_STEP_NAME;
+	return type->request ? type->request->name : "ioctl";
+}
+
+/* Whether @name is that of the path, or of what holds it. */
+static bool is_within(const struct path *path, const char *name)
+{
+	for (const char *part = path->label; *part; part += *part != '\0') {
+		size_t length = strcspn(part, ".[");
+
+		if (length == strlen(name) && strncasecmp(part, name, length) == 0)
+			return true;
+		part += strcspn(part, ".");
+	}
+	return false;
+}
+
+void ignore(struct vocabulary *vocabulary, const char *what)
+{
+	uint32_t number;
+
+	for (struct call_type *type = vocabulary->types; type; type = type->hh.next) {
+		const char *rest = after_request(what, name_of(type));
+
+		type->is_ignored |= rest && !*rest;
+		if (type->aspect == ASPECT_CALLS && parse_number(what, &number))
+			type->is_ignored |= _IOC_NR(type->sample.request) == _IOC_NR(number);
+	}
+	for (struct path *path = vocabulary->paths; path; path = path->hh.next) {
+		const char *rest = after_request(what, name_of(path->type));
+
+		path->is_ignored |= is_within(path, rest ? rest : what);
+	}
+}

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/* Requests that got slower, by the Mann-Whitney U test, which assumes no shape of their times. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "abi/kfd.h"
+#include "analysis/diff/diff.h"
+
+struct sample {
+	uint64_t *ns;
+	uint32_t count;
+};
+
+static int ascending(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* One for each type of call. */
+static struct sample *samples_of(const struct script *script, unsigned int types)
+{
+	struct sample *samples = xzalloc(types * sizeof(*samples));
+
+	for (uint32_t i = 0; i < script->step_count; i++) {
+		const struct step *step = &script->steps[i];
+		struct sample *sample = &samples[step->type->number];
+
+		if (step->has_duration && !step->type->is_ignored &&
+		    step->type->kfd_request != KFD_WAIT_EVENTS)
+			APPEND(sample->ns, sample->count) = step->duration_ns;
+	}
+	for (unsigned int i = 0; i < types; i++)
+		if (samples[i].count)
+			qsort(samples[i].ns, samples[i].count, sizeof(uint64_t), ascending);
+	return samples;
+}
+
+/* The chance of B ranking so high if it is no slower: the normal approximation, with ties. */
+static double chance(struct sample a, struct sample b)
+{
+	double pairs = (double)a.count * b.count, all = (double)a.count + b.count;
+	double b_slower = 0, ties = 0, variance;
+
+	for (uint32_t i = 0, j = 0; i < a.count || j < b.count;) {
+		uint64_t ns =
+			j == b.count || (i < a.count && a.ns[i] < b.ns[j]) ? a.ns[i] : b.ns[j];
+		double below = i, in_a = 0, in_b = 0;
+
+		for (; i < a.count && a.ns[i] == ns; i++)
+			in_a++;
+		for (; j < b.count && b.ns[j] == ns; j++)
+			in_b++;
+		b_slower += in_b * (below + in_a / 2);
+		ties += pow(in_a + in_b, 3) - (in_a + in_b);
+	}
+	variance = pairs / 12 * (all + 1 - ties / (all * (all - 1)));
+	return variance > 0 ? erfc((b_slower - pairs / 2 - 0.5) / sqrt(2 * variance)) / 2 : 1;
+}
+
+static uint64_t median(struct sample sample)
+{
+	return sample.ns[(sample.count - 1) / 2] / 2 + (sample.ns[sample.count / 2] + 1) / 2;
+}
+
+static bool can_be_tested(struct sample a, struct sample b)
+{
+	return a.count >= LATENCY_CALLS_MIN && b.count >= LATENCY_CALLS_MIN;
+}
+
+static void test(struct diff *diff, const struct call_type *type, struct sample a, struct sample b)
+{
+	struct slowdown found = { type, median(a), median(b), a.count, b.count };
+
+	/* Bonferroni: testing many requests must not make a false alarm likelier. */
+	found.p = MIN(chance(a, b) * diff->requests_timed, 1);
+	if (found.p < LATENCY_P_MAX && found.median_b_ns >= found.median_a_ns + LATENCY_NS_MIN &&
+	    (double)found.median_b_ns >= diff->options.threshold * (double)found.median_a_ns)
+		APPEND(diff->slowdowns, diff->slowdown_count) = found;
+}
+
+void find_slowdowns(struct diff *diff, const struct vocabulary *vocabulary)
+{
+	unsigned int types = HASH_COUNT(vocabulary->types);
+	struct sample *a = samples_of(diff->pairing.a.script, types);
+	struct sample *b = samples_of(diff->pairing.b.script, types);
+
+	for (unsigned int i = 0; i < types; i++)
+		diff->requests_timed += can_be_tested(a[i], b[i]);
+	for (const struct call_type *type = vocabulary->types; type; type = type->hh.next)
+		if (can_be_tested(a[type->number], b[type->number]))
+			test(diff, type, a[type->number], b[type->number]);
+	for (unsigned int i = 0; i < types; i++) {
+		free(a[i].ns);
+		free(b[i].ns);
+	}
+	free(a);
+	free(b);
+}

@@ -1,0 +1,281 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/diff/pairing.h"
+
+#include <stdlib.h>
+
+#include "analysis/diff/threads.h"
+
+static void pair(struct pairing *pairing, uint32_t a, uint32_t b, enum step_state state)
+{
+	pairing->a.partners[a] = b;
+	pairing->b.partners[b] = a;
+	pairing->a.states[a] = pairing->b.states[b] = state;
+}
+
+static struct sequence sequence_of(const struct side *side, const uint32_t *steps, uint32_t count)
+{
+	struct token *tokens = xreallocarray(NULL, count, sizeof(*tokens));
+
+	for (uint32_t i = 0; i < count; i++) {
+		tokens[i] = side->tokens[steps[i]];
+		tokens[i].key = call_variation(side, steps[i]);
+		tokens[i].kind += side->phases[steps[i]];
+	}
+	return (struct sequence){ tokens, count };
+}
+
+static void align_threads(struct pairing *pairing, struct aligner *aligner, const uint32_t *a_steps,
+			  uint32_t a_count, const uint32_t *b_steps, uint32_t b_count)
+{
+	struct sequence a = sequence_of(&pairing->a, a_steps, a_count);
+	struct sequence b = sequence_of(&pairing->b, b_steps, b_count);
+	uint32_t *partners = xreallocarray(NULL, a_count, sizeof(*partners));
+
+	align(aligner, a, b, partners);
+	for (uint32_t i = 0; i < a_count; i++)
+		if (partners[i] != UNPAIRED)
+			pair(pairing, a_steps[i], b_steps[partners[i]],
+			     tokens_equal(&a.tokens[i], &b.tokens[partners[i]], aligner->slack)
+				     ? STEP_SAME
+				     : STEP_CHANGED);
+	free(partners);
+	free((void *)a.tokens);
+	free((void *)b.tokens);
+}
+
+static void pair_in_order(struct pairing *pairing)
+{
+	struct lanes a = lanes_of(&pairing->a, pairing->lens->has[ASPECT_THREADS]);
+	struct lanes b = lanes_of(&pairing->b, pairing->lens->has[ASPECT_THREADS]);
+	struct aligner aligner = { pairing->lens->slack };
+
+	lanes_match(&a, &b);
+	for (uint32_t i = 0; i < a.thread_count; i++) {
+		const struct lane *own = &a.threads[i];
+
+		if (own->partner != UNPAIRED)
+			align_threads(pairing, &aligner, a.steps + own->first, own->count,
+				      b.steps + b.threads[own->partner].first,
+				      b.threads[own->partner].count);
+	}
+	pairing->was_inexact = aligner.was_inexact;
+	lanes_free(&a);
+	lanes_free(&b);
+}
+
+/* Steps sorted by what they do, so that those that are equal meet. */
+struct pile {
+	struct card {
+		uint64_t key;
+		uint32_t pages, step;
+	} *cards;
+	uint32_t count;
+};
+
+typedef void meeting(struct pairing *pairing, uint32_t a, uint32_t b, void *context);
+
+static int by_key(const void *left, const void *right)
+{
+	const struct card *x = left, *y = right;
+
+	if (x->key != y->key)
+		return COMPARE(x->key, y->key);
+	return x->pages != y->pages ? COMPARE(x->pages, y->pages) : COMPARE(x->step, y->step);
+}
+
+static struct pile pile_up(const struct side *side, unsigned int states)
+{
+	struct pile pile = { xgrow(NULL, 0, sizeof(*pile.cards)) };
+
+	for (uint32_t i = 0; i < side->script->step_count; i++)
+		if (states & BIT(side->states[i]))
+			APPEND(pile.cards, pile.count) =
+				(struct card){ states == BIT(STEP_UNORDERED)
+						       ? call_variation(side, i)
+						       : side->tokens[i].key,
+					       side->tokens[i].pages, i };
+	qsort(pile.cards, pile.count, sizeof(*pile.cards), by_key);
+	return pile;
+}
+
+static struct pile take_run(struct pile *pile, uint64_t key)
+{
+	struct pile run = { pile->cards };
+
+	for (; pile->count && pile->cards->key == key; pile->cards++, pile->count--)
+		run.count++;
+	return run;
+}
+
+static void meet_within(struct pairing *pairing, struct pile a, struct pile b, uint32_t slack,
+			meeting *meet, void *context)
+{
+	for (uint32_t i = 0, j = 0; i < a.count && j < b.count;) {
+		struct card *x = &a.cards[i], *y = &b.cards[j];
+
+		if (x->step == UNPAIRED || x->pages + slack < y->pages) {
+			i++;
+		} else if (y->step == UNPAIRED || y->pages + slack < x->pages) {
+			j++;
+		} else {
+			meet(pairing, x->step, y->step, context);
+			x->step = y->step = UNPAIRED;
+		}
+	}
+}
+
+/* Brings together the equal steps among those in @states, wherever they are. */
+static void meet_equals(struct pairing *pairing, unsigned int states, meeting *meet, void *context)
+{
+	struct pile a = pile_up(&pairing->a, states), b = pile_up(&pairing->b, states);
+
+	for (struct pile a_left = a, b_left = b; a_left.count && b_left.count;) {
+		uint64_t key = MIN(a_left.cards->key, b_left.cards->key);
+		struct pile a_run = take_run(&a_left, key), b_run = take_run(&b_left, key);
+
+		/* Where one must be left over, it should be the one that has no exact match. */
+		if (a_run.count != b_run.count)
+			meet_within(pairing, a_run, b_run, 0, meet, context);
+		meet_within(pairing, a_run, b_run, pairing->lens->slack, meet, context);
+	}
+	free(a.cards);
+	free(b.cards);
+}
+
+static void pair_as(struct pairing *pairing, uint32_t a, uint32_t b, void *state)
+{
+	pair(pairing, a, b, *(enum step_state *)state);
+}
+
+/* A few runs do not show the whole range, so it is widened by its own width each way. */
+static bool is_usual(const struct variation *variation)
+{
+	uint32_t width = variation->most - variation->fewest;
+
+	return variation->count + width >= variation->fewest &&
+	       variation->count <= variation->most + width;
+}
+
+static void settle_leftovers(const struct lens *lens, struct side *side)
+{
+	for (uint32_t i = 0; i < side->script->step_count; i++) {
+		const struct variation *variation;
+
+		if (side->states[i] != STEP_UNORDERED)
+			continue;
+		variation = lens_find(lens, call_variation(side, i));
+		side->states[i] = variation && is_usual(variation) ? STEP_HIDDEN : STEP_ALONE;
+		side->aside[ASIDE_BASELINE] += side->states[i] == STEP_HIDDEN;
+	}
+}
+
+static void mark_twins(struct pairing *pairing, uint32_t a, uint32_t b, void *context)
+{
+	bool *has_twin = context;
+
+	has_twin[a] = has_twin[pairing->a.script->step_count + b] = true;
+}
+
+/* Two calls that trade places are not two changes. */
+static void part_traded_places(struct pairing *pairing)
+{
+	struct side *a = &pairing->a, *b = &pairing->b;
+	bool *has_twin = xzalloc(a->script->step_count + b->script->step_count);
+
+	meet_equals(pairing, BIT(STEP_ALONE) | BIT(STEP_CHANGED), mark_twins, has_twin);
+	for (uint32_t i = 0; i < a->script->step_count; i++) {
+		uint32_t partner = a->partners[i];
+
+		if (a->states[i] != STEP_CHANGED || !has_twin[i] ||
+		    !has_twin[a->script->step_count + partner])
+			continue;
+		a->states[i] = b->states[partner] = STEP_ALONE;
+		a->partners[i] = b->partners[partner] = UNPAIRED;
+	}
+	free(has_twin);
+}
+
+static void find_moves(struct pairing *pairing)
+{
+	struct side *b = &pairing->b;
+
+	part_traded_places(pairing);
+	for (uint32_t i = 0; i < b->script->step_count; i++)
+		if (b->states[i] == STEP_ALONE)
+			b->tokens[i] = lens_token(pairing->lens, b, i);
+	meet_equals(pairing, BIT(STEP_ALONE), pair_as, &(enum step_state){ STEP_MOVED });
+}
+
+/* Looks again at the pairs in @state. A call on a buffer that changed has not itself changed. */
+static void review(struct pairing *pairing, enum step_state state)
+{
+	for (uint32_t a = 0; a < pairing->a.script->step_count; a++) {
+		uint32_t b = pairing->a.partners[a];
+
+		if (pairing->a.states[a] == state)
+			pair(pairing, a, b,
+			     results_differ(pairing, a, b) ||
+					     differing_fields(pairing, a, b, NULL, NULL)
+				     ? STEP_CHANGED
+				     : STEP_SAME);
+	}
+}
+
+static bool is_all_same(const struct side *side)
+{
+	for (uint32_t i = 0; i < side->script->step_count; i++)
+		if (side->states[i] != STEP_SAME && side->states[i] != STEP_HIDDEN)
+			return false;
+	return true;
+}
+
+static void count_page_differences(struct pairing *pairing)
+{
+	for (uint32_t a = 0; a < pairing->a.script->step_count; a++)
+		pairing->a.aside[ASIDE_PAGES] +=
+			pairing->a.states[a] == STEP_SAME && pairing->lens->has[ASPECT_FIELDS] &&
+			pairing->a.script->steps[a].pages &&
+			pairing->a.tokens[a].pages !=
+				pairing->b.tokens[pairing->a.partners[a]].pages;
+	pairing->b.aside[ASIDE_PAGES] = pairing->a.aside[ASIDE_PAGES];
+}
+
+static void forget_order(struct side *side)
+{
+	for (uint32_t i = 0; i < side->script->step_count; i++)
+		if (side->states[i] == STEP_ALONE)
+			side->states[i] = STEP_UNORDERED;
+}
+
+void pairing_init(struct pairing *pairing, const struct lens *lens, const struct script *a,
+		  const struct script *b, bool ordered)
+{
+	*pairing = (struct pairing){ lens };
+	side_init(&pairing->a, lens, a);
+	side_init(&pairing->b, lens, b);
+	count_variations(lens, &pairing->b);
+	if (ordered) {
+		pair_in_order(pairing);
+		pairing->b.lender = &pairing->a;
+		find_moves(pairing);
+		review(pairing, STEP_CHANGED);
+	} else {
+		forget_order(&pairing->a);
+		forget_order(&pairing->b);
+	}
+	meet_equals(pairing, BIT(STEP_UNORDERED), pair_as, &(enum step_state){ STEP_SAME });
+	settle_leftovers(lens, &pairing->a);
+	settle_leftovers(lens, &pairing->b);
+	/* Once calls come and go, which twin is which is a guess. */
+	pairing->tells_twins_apart = ordered && !lens->variations && lens->has[ASPECT_FIELDS] &&
+				     is_all_same(&pairing->a) && is_all_same(&pairing->b);
+	if (pairing->tells_twins_apart)
+		review(pairing, STEP_SAME);
+	count_page_differences(pairing);
+}
+
+void pairing_free(struct pairing *pairing)
+{
+	side_free(&pairing->a);
+	side_free(&pairing->b);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds each step's partner in the other trace, and whether it is the same, changed or moved. */
+#ifndef DIFF_PAIRING_H
+#define DIFF_PAIRING_H
+
+#include "analysis/diff/lens.h"
+
+struct pairing {
+	const struct lens *lens;
+	struct side a, b;
+	bool was_inexact;
+	bool tells_twins_apart; /* objects that were made alike */
+};
+
+/* Either value is NULL if its call lacks the field. */
+typedef void field_visitor(void *context, const struct value *a, const struct value *b);
+
+void pairing_init(struct pairing *pairing, const struct lens *lens, const struct script *a,
+		  const struct script *b, bool ordered);
+void pairing_free(struct pairing *pairing);
+
+bool results_differ(const struct pairing *pairing, uint32_t a, uint32_t b);
+/* Returns how many fields differ between two steps. @visit may be NULL. */
+unsigned int differing_fields(const struct pairing *pairing, uint32_t a, uint32_t b,
+			      field_visitor *visit, void *context);
+
+#endif

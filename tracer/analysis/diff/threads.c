@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/diff/threads.h"
+
+#include <stdlib.h>
+
+/* With more pairs to weigh than this, what is left is matched in order of appearance. */
+#define CANDIDATES_MAX 250000
+
+struct ranked {
+	uint64_t rank;
+	uint32_t a, b;
+};
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct ranked *x = left, *y = right;
+
+	if (x->rank != y->rank)
+		return COMPARE(x->rank, y->rank);
+	return x->a != y->a ? COMPARE(x->a, y->a) : COMPARE(x->b, y->b);
+}
+
+/* Returns each strand's thread. Threads come process by process. */
+static uint32_t *place_threads(struct lanes *lanes, const struct side *side, bool by_thread)
+{
+	const struct script *script = side->script;
+	uint32_t *places = xzalloc(script->strand_count * sizeof(*places)), first = 0;
+	struct ranked *order = xzalloc(script->strand_count * sizeof(*order));
+
+	for (uint32_t i = 0; i < script->strand_count; i++)
+		order[i] = (struct ranked){ by_thread ? script->strands[i].process : 0, i };
+	for (uint32_t i = 0; i < script->step_count; i++)
+		order[by_thread ? script->steps[i].strand : 0].b += side->states[i] == STEP_ALONE;
+	qsort(order, script->strand_count, sizeof(*order), by_rank);
+	for (const struct ranked *strand = order; strand < order + script->strand_count; strand++) {
+		if (!strand->b)
+			continue;
+		places[strand->a] = lanes->thread_count;
+		APPEND(lanes->threads, lanes->thread_count) = (struct lane){
+			.process = strand->rank, .first = first, .partner = UNPAIRED
+		};
+		first += strand->b;
+	}
+	lanes->steps = xzalloc(first * sizeof(*lanes->steps));
+	free(order);
+	return places;
+}
+
+static void gather_processes(struct lanes *lanes)
+{
+	struct lane *process = NULL;
+
+	for (uint32_t i = 0; i < lanes->thread_count; i++) {
+		const struct lane *thread = &lanes->threads[i];
+
+		if (!process || process->process != thread->process) {
+			APPEND(lanes->processes, lanes->process_count) = (struct lane){
+				.process = thread->process, .first = i, .partner = UNPAIRED
+			};
+			process = &lanes->processes[lanes->process_count - 1];
+		}
+		process->count++;
+		process->opening += thread->opening;
+		process->pages += thread->pages;
+		process->signature += thread->signature;
+		for (unsigned int bin = 0; bin < SKETCH_BINS; bin++)
+			process->bins[bin] += thread->bins[bin];
+	}
+}
+
+struct lanes lanes_of(const struct side *side, bool by_thread)
+{
+	struct lanes lanes = { 0 };
+	uint32_t *places = place_threads(&lanes, side, by_thread);
+
+	for (uint32_t i = 0; i < side->script->step_count && lanes.threads; i++) {
+		const struct step *step = &side->script->steps[i];
+		struct lane *thread = &lanes.threads[places[step->strand]];
+
+		if (side->states[i] != STEP_ALONE)
+			continue;
+		if (!thread->count)
+			thread->opening = side->tokens[i].key;
+		lanes.steps[thread->first + thread->count++] = i;
+		thread->signature = hash_mix(thread->signature, side->tokens[i].key);
+		thread->bins[side->tokens[i].key % (SKETCH_BINS / 2)]++;
+		thread->bins[SKETCH_BINS / 2 + step->type->number % (SKETCH_BINS / 2)]++;
+		/* Sizes that are not in the key still tell threads apart. */
+		thread->pages += side->tokens[i].pages;
+	}
+	free(places);
+	gather_processes(&lanes);
+	return lanes;
+}
+
+void lanes_free(struct lanes *lanes)
+{
+	free(lanes->processes);
+	free(lanes->threads);
+	free(lanes->steps);
+}
+
+/* Some lanes of one side. Partners count from the start of @all. */
+struct group {
+	struct lane *all;
+	uint32_t first, count;
+};
+
+static void join(struct group a, uint32_t in_a, struct group b, uint32_t in_b)
+{
+	if (a.all[in_a].partner != UNPAIRED || b.all[in_b].partner != UNPAIRED)
+		return;
+	a.all[in_a].partner = in_b;
+	b.all[in_b].partner = in_a;
+}
+
+/* The lanes that have no partner yet, in .b; by signature and size, or else as they came. */
+static struct ranked *singles(struct group group, bool by_signature, uint32_t *count)
+{
+	struct ranked *list = xzalloc(group.count * sizeof(*list));
+
+	*count = 0;
+	for (uint32_t i = group.first; i < group.first + group.count; i++)
+		if (group.all[i].partner == UNPAIRED)
+			list[(*count)++] =
+				(struct ranked){ group.all[i].signature, group.all[i].pages, i };
+	if (by_signature)
+		qsort(list, *count, sizeof(*list), by_rank);
+	return list;
+}
+
+static void match_twins(struct group a, struct group b)
+{
+	uint32_t a_count, b_count;
+	struct ranked *in_a = singles(a, true, &a_count), *in_b = singles(b, true, &b_count);
+
+	for (uint32_t i = 0, j = 0; i < a_count && j < b_count;) {
+		if (in_a[i].rank == in_b[j].rank)
+			join(a, in_a[i++].b, b, in_b[j++].b);
+		else if (in_a[i].rank < in_b[j].rank)
+			i++;
+		else
+			j++;
+	}
+	free(in_a);
+	free(in_b);
+}
+
+/* From 0 for the same calls, to UINT32_MAX for none in common. */
+static uint32_t distance(const struct lane *a, const struct lane *b)
+{
+	uint64_t apart = 0, together = 0;
+
+	for (unsigned int bin = 0; bin < SKETCH_BINS; bin++) {
+		apart += MAX(a->bins[bin], b->bins[bin]) - MIN(a->bins[bin], b->bins[bin]);
+		together += MAX(a->bins[bin], b->bins[bin]);
+	}
+	return apart * UINT32_MAX / MAX(together, 1);
+}
+
+static void match_nearest(struct group a, struct group b)
+{
+	uint32_t a_count, b_count, count = 0;
+	struct ranked *in_a = singles(a, false, &a_count), *in_b = singles(b, false, &b_count);
+	bool weighs_all = (uint64_t)a_count * b_count <= CANDIDATES_MAX;
+	struct ranked *pairs = xzalloc((weighs_all ? a_count * b_count : a_count) * sizeof(*pairs));
+
+	for (uint32_t i = 0; i < a_count; i++)
+		for (uint32_t j = weighs_all ? 0 : i; j < b_count && (weighs_all || j == i); j++)
+			pairs[count++] =
+				(struct ranked){ distance(&a.all[in_a[i].b], &b.all[in_b[j].b]),
+						 in_a[i].b, in_b[j].b };
+	qsort(pairs, count, sizeof(*pairs), by_rank);
+	for (uint32_t i = 0; i < count; i++)
+		join(a, pairs[i].a, b, pairs[i].b);
+	free(pairs);
+	free(in_a);
+	free(in_b);
+}
+
+static void match(struct group a, struct group b)
+{
+	match_twins(a, b);
+	match_nearest(a, b);
+}
+
+void lanes_match(struct lanes *a, struct lanes *b)
+{
+	match((struct group){ a->processes, 0, a->process_count },
+	      (struct group){ b->processes, 0, b->process_count });
+	for (uint32_t i = 0; i < a->process_count; i++) {
+		const struct lane *own = &a->processes[i];
+
+		if (own->partner != UNPAIRED)
+			match((struct group){ a->threads, own->first, own->count },
+			      (struct group){ b->threads, b->processes[own->partner].first,
+					      b->processes[own->partner].count });
+	}
+}

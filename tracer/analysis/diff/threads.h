@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Sorts steps into threads, and matches processes and threads by what they do. */
+#ifndef DIFF_THREADS_H
+#define DIFF_THREADS_H
+
+#include "analysis/diff/lens.h"
+
+#define SKETCH_BINS 64
+
+/* A thread, or a process. */
+struct lane {
+	uint64_t signature; /* the same for those that do just the same */
+	uint64_t opening;   /* the key of its first step */
+	uint32_t bins[SKETCH_BINS];
+	uint32_t pages;
+	uint32_t process;
+	uint32_t first, count; /* a thread's steps, or a process's threads */
+	uint32_t partner;
+};
+
+/* Only steps that are alone count, and only threads that have some. */
+struct lanes {
+	struct lane *processes, *threads;
+	uint32_t *steps;
+	uint32_t process_count, thread_count;
+};
+
+/* Without @by_thread, all is one thread. */
+struct lanes lanes_of(const struct side *side, bool by_thread);
+/* Gives @a's processes and threads their partners. */
+void lanes_match(struct lanes *a, struct lanes *b);
+void lanes_free(struct lanes *lanes);
+
+#endif

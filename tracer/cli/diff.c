@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: MIT */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/diff/ignore.h"
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/input_script.h"
+#include "cli/terminal.h"
+#include "output/diff.h"
+#include "util/message.h"
+
+#define DEFAULT_THRESHOLD 1.5
+/* What getopt gives for an operand, when its letters start with '-'. */
+#define OPERAND 1
+
+static const char help[] =
+	"Usage: kfdtrace diff A B [OPTION]...\n"
+	"Say what changed between two traces or logs, leaving out addresses, ids and timing.\n\n"
+	"  --format FORMAT       text (the default), json, markdown or junit\n"
+	"  --mode order|profile  align calls in order (the default), or only count them by phase\n"
+	"  --baseline FILE...    more good runs like A; what varies among them is no difference\n"
+	"  --ignore WHAT         a request, a field, or REQUEST.field; can be repeated\n"
+	"  --latency             also fail on requests that got slower\n"
+	"  --threshold RATIO     how much slower a median must be (default 1.5)\n"
+	"  -v, --verbose         every difference, with its context\n"
+	"  -h, --help            print this text\n\n"
+	"Exit status: 0 for no difference, 1 for a difference, 2 for trouble.\n";
+
+static const char *const formats[] = { "text", "json", "markdown", "junit", NULL };
+static void (*const printers[])(FILE *, const struct diff *, struct text_options) = {
+	print_diff_text,
+	print_diff_json,
+	print_diff_markdown,
+	print_diff_junit,
+};
+
+struct request {
+	struct diff_options options;
+	unsigned int format;
+	bool verbose, wants_help;
+	const char **operands, **baselines, **ignored;
+	size_t operand_count, baseline_count, ignored_count;
+	bool in_baselines;
+};
+
+static bool take_threshold(struct request *request)
+{
+	char *end;
+
+	request->options.latency = true;
+	request->options.threshold = strtod(optarg, &end);
+	if (!*end && request->options.threshold >= 1)
+		return true;
+	message("--threshold takes a ratio of 1 or more, not '%s'", optarg);
+	return false;
+}
+
+static bool take_option(struct request *request, int option)
+{
+	static const char *const modes[] = { "order", "profile", NULL };
+	unsigned int mode = 0;
+
+	request->in_baselines = option == 'b' || (request->in_baselines && option == OPERAND);
+	switch (option) {
+	case OPERAND:
+	case 'b':
+		if (request->in_baselines)
+			APPEND(request->baselines, request->baseline_count) = optarg;
+		else
+			APPEND(request->operands, request->operand_count) = optarg;
+		return true;
+	case 'f':
+		return parse_choice("--format", optarg, formats, &request->format);
+	case 'm':
+		if (!parse_choice("--mode", optarg, modes, &mode))
+			return false;
+		request->options.ordered = mode == 0;
+		return true;
+	case 'i':
+		APPEND(request->ignored, request->ignored_count) = optarg;
+		if (!ignore_is_known(optarg))
+			message("--ignore: '%s' is no request, field or REQUEST.field", optarg);
+		return ignore_is_known(optarg);
+	case 't':
+		return take_threshold(request);
+	default:
+		request->options.latency |= option == 'l';
+		request->verbose |= option == 'v';
+		request->wants_help |= option == 'h';
+		return option != '?';
+	}
+}
+
+static const char *path_of(const struct request *request, size_t index)
+{
+	return index < 2 ? request->operands[index] : request->baselines[index - 2];
+}
+
+static bool settle_operands(struct request *request, char **rest)
+{
+	size_t from_stdin = 0;
+
+	while (*rest)
+		APPEND(request->operands, request->operand_count) = *rest++;
+	/* In "--baseline X Y A B", the last two are not baselines. */
+	if (!request->operand_count && request->baseline_count > 2) {
+		request->baseline_count -= 2;
+		for (size_t i = 0; i < 2; i++)
+			APPEND(request->operands, request->operand_count) =
+				request->baselines[request->baseline_count + i];
+	}
+	if (request->operand_count != 2) {
+		message("diff takes two files, A and B; see kfdtrace diff --help");
+		return false;
+	}
+	for (size_t i = 0; i < 2 + request->baseline_count; i++)
+		from_stdin += strcmp(path_of(request, i), "-") == 0;
+	if (from_stdin > 1)
+		message("only one of the files can be standard input");
+	return from_stdin <= 1;
+}
+
+static int report(const struct request *request, struct vocabulary *vocabulary,
+		  struct script *const *scripts)
+{
+	struct text_options options = { request->verbose, wants_colour(STDOUT_FILENO) };
+	struct diff *diff;
+	FILE *out;
+	int status;
+
+	for (size_t i = 0; i < request->ignored_count; i++)
+		ignore(vocabulary, request->ignored[i]);
+	diff = diff_new(vocabulary, scripts, 2 + request->baseline_count, request->options);
+	status = diff->verdict == VERDICT_DIFFERENT ? STATUS_FINDING : STATUS_OK;
+	out = results_open();
+	printers[request->format](out, diff, options);
+	diff_free(diff);
+	return results_close(out) ? status : STATUS_TROUBLE;
+}
+
+static int compare_files(const struct request *request)
+{
+	size_t count = 2 + request->baseline_count, read = 0;
+	struct script **scripts = xzalloc(count * sizeof(struct script *));
+	struct input *inputs = xzalloc(count * sizeof(*inputs));
+	struct vocabulary vocabulary = { 0 };
+	int status = STATUS_TROUBLE;
+
+	while (read < count && (scripts[read] = input_read_script(
+					&inputs[read], path_of(request, read), &vocabulary)))
+		read++;
+	if (read == count)
+		status = report(request, &vocabulary, scripts);
+	for (size_t i = 0; i < read; i++) {
+		status = input_finish(&inputs[i]) ? status : STATUS_TROUBLE;
+		script_free(scripts[i]);
+	}
+	vocabulary_free(&vocabulary);
+	free(scripts);
+	free(inputs);
+	return status;
+}
+
+static int parse_and_compare(struct request *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "baseline", required_argument, NULL, 'b' },
+		{ "format", required_argument, NULL, 'f' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "ignore", required_argument, NULL, 'i' },
+		{ "latency", no_argument, NULL, 'l' },
+		{ "mode", required_argument, NULL, 'm' },
+		{ "threshold", required_argument, NULL, 't' },
+		{ "verbose", no_argument, NULL, 'v' },
+		{ 0 },
+	};
+
+	for (int option; (option = next_option(argc, argv, "-vh", options)) != -1;)
+		if (!take_option(request, option))
+			return STATUS_TROUBLE;
+	if (request->wants_help)
+		return print_help(help);
+	return settle_operands(request, argv + optind) ? compare_files(request) : STATUS_TROUBLE;
+}
+
+int command_diff(int argc, char **argv)
+{
+	struct request request = { .options = { .ordered = true, .threshold = DEFAULT_THRESHOLD } };
+	int status = parse_and_compare(&request, argc, argv);
+
+	free(request.operands);
+	free(request.baselines);
+	free(request.ignored);
+	return status;
+}

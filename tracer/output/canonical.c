@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: MIT */
+/* A trace as diff sees it, in text that can be kept in git. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/diff/threads.h"
+#include "output/diff.h"
+#include "output/diff_words.h"
+
+struct canonical {
+	FILE *out;
+	const struct side *side;
+	struct lanes lanes;
+	struct text line, previous;
+	uint64_t repeats;
+};
+
+static void flush(struct canonical *canonical)
+{
+	if (canonical->repeats > 1)
+		text_printf(&canonical->previous, " ×%" PRIu64, canonical->repeats);
+	if (canonical->repeats)
+		fprintf(canonical->out, "%s\n", canonical->previous.data);
+	text_clear(&canonical->previous);
+	canonical->repeats = 0;
+}
+
+static void end_line(struct canonical *canonical)
+{
+	struct text *line = &canonical->line;
+
+	if (line->data[line->length - 1] == ' ')
+		line->data[--line->length] = '\0';
+	if (strcmp(line->data, text_string(&canonical->previous)) != 0) {
+		flush(canonical);
+		text_add(&canonical->previous, line->data);
+	}
+	canonical->repeats++;
+	text_clear(line);
+}
+
+static void print_thread(struct canonical *canonical, const struct lane *thread)
+{
+	const struct script *script = canonical->side->script;
+	const struct phase_name *phase = NULL;
+	struct text *line = &canonical->line;
+
+	text_add(line, "  thread");
+	end_line(canonical);
+	for (uint32_t i = thread->first; i < thread->first + thread->count; i++) {
+		const struct step *step = &script->steps[canonical->lanes.steps[i]];
+
+		if (step->is_own_phase && step->phase != phase) {
+			phase = step->phase;
+			text_add(line, "    phase ");
+			text_add_printable(line, phase->name, strlen(phase->name));
+			end_line(canonical);
+		}
+		text_add(line, "      ");
+		text_add_type(line, step->type);
+		text_add(line, " ");
+		text_add_step(line, script, canonical->lanes.steps[i], NAMES_STABLE);
+		end_line(canonical);
+	}
+}
+
+/* Which starts first is chance. How a lane starts seldom changes, and what it does breaks ties. */
+static int by_deeds(const void *left, const void *right)
+{
+	const struct lane *x = left, *y = right;
+
+	if (x->opening != y->opening)
+		return COMPARE(x->opening, y->opening);
+	return x->signature != y->signature ? COMPARE(x->signature, y->signature)
+					    : COMPARE(x->pages, y->pages);
+}
+
+static void print_process(struct canonical *canonical, const struct lane *process)
+{
+	struct lane *threads = canonical->lanes.threads + process->first;
+
+	text_add(&canonical->line, "process");
+	end_line(canonical);
+	qsort(threads, process->count, sizeof(*threads), by_deeds);
+	for (uint32_t i = 0; i < process->count; i++)
+		print_thread(canonical, &threads[i]);
+}
+
+void print_canonical(FILE *out, struct script *script)
+{
+	struct canonical canonical = { out };
+	struct lanes *lanes = &canonical.lanes;
+	struct lens lens;
+	struct side side;
+
+	lens_init(&lens, &script, 1);
+	side_init(&side, &lens, script);
+	canonical.side = &side;
+	*lanes = lanes_of(&side, true);
+	if (json_object_get_boolean(json_member(script->header, "virtual")))
+		fputs("virtual GPU\n", out);
+	if (!script_is_whole(script))
+		fputs("incomplete: records were lost\n", out);
+	if (lanes->process_count)
+		qsort(lanes->processes, lanes->process_count, sizeof(struct lane), by_deeds);
+	for (uint32_t i = 0; i < lanes->process_count; i++)
+		print_process(&canonical, &lanes->processes[i]);
+	flush(&canonical);
+
+	text_free(&canonical.line);
+	text_free(&canonical.previous);
+	lanes_free(lanes);
+	side_free(&side);
+	lens_free(&lens);
+}

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/diff_words.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "output/title.h"
+
+const char *difference_kind_name(enum difference_kind kind)
+{
+	static const char *const names[DIFFERENCE_KINDS] = { "changed", "added", "removed",
+							     "moved" };
+
+	return names[kind];
+}
+
+const char *aside_name(enum aside aside)
+{
+	static const char *const names[ASIDES] = {
+		[ASIDE_WAITS] = "waits",
+		[ASIDE_SIGNALS] = "SET_EVENT calls",
+		[ASIDE_RESTARTS] = "interrupted calls",
+		[ASIDE_DRM] = "DRM ioctls",
+		[ASIDE_FILES] = "other calls on fds and mappings",
+		[ASIDE_UNDECODED] = "stretches of undecoded bytes",
+		[ASIDE_PAGES] = "sizes of host memory a page apart",
+		[ASIDE_IGNORED] = "ignored calls",
+		[ASIDE_BASELINE] = "calls that come and go in the baseline",
+	};
+
+	return names[aside];
+}
+
+const char *aspect_name(enum aspect aspect)
+{
+	static const char *const names[ASPECTS] = {
+		[ASPECT_CALLS] = "requests",   [ASPECT_ERRNO] = "errno",
+		[ASPECT_FIELDS] = "arguments", [ASPECT_ARRAYS] = "arrays",
+		[ASPECT_THREADS] = "threads",  [ASPECT_PHASES] = "phases",
+		[ASPECT_OPENS] = "opens",      [ASPECT_MMAPS] = "mmaps",
+		[ASPECT_EXITS] = "exits",      [ASPECT_TIMES] = "times",
+	};
+
+	return names[aspect];
+}
+
+void text_add_verdict(struct text *text, const struct diff *diff)
+{
+	static const char *const verdicts[] = {
+		[VERDICT_SAME] = "No difference in ",
+		[VERDICT_INCOMPLETE] =
+			"Incomplete: records were lost. No difference in the remaining ",
+		[VERDICT_DIFFERENT] = "Different: ",
+	};
+
+	text_add(text, verdicts[diff->verdict]);
+	for (enum difference_kind kind = 0; kind < DIFFERENCE_KINDS; kind++)
+		if (diff->counts[kind])
+			text_printf(text, "%" PRIu64 " %s, ", diff->counts[kind],
+				    difference_kind_name(kind));
+	if (diff->slowdown_count) {
+		text_add_count(text, diff->slowdown_count, "request");
+		text_add(text, " slower, ");
+	}
+	text_add_count(text, diff->same, "call");
+	if (diff->verdict == VERDICT_DIFFERENT)
+		text_add(text, " the same");
+	if (!diff->options.ordered)
+		text_add(text, ", order aside");
+	if (diff->verdict != VERDICT_DIFFERENT && diff->fact_count)
+		text_add(text, ", but the environment differs");
+}
+
+void text_add_total_name(struct text *text, const struct changed_total *total)
+{
+	if (total->type)
+		text_add_type(text, total->type);
+	else
+		text_add(text, total->name);
+}
+
+static void add_side_notes(struct text *text, const char *side, const struct script *script)
+{
+	if (script->totals.lost)
+		text_printf(text,
+			    "%s lost %" PRIu64 " records, which may hide or cause differences.\n",
+			    side, script->totals.lost);
+	if (script->omitted)
+		text_printf(text, "%s's flight recorder let its first %" PRIu64 " calls go.\n",
+			    side, script->omitted);
+	if (script->totals.damaged)
+		text_printf(text, "%s is damaged, and its calls there are lost.\n", side);
+	if (!script->totals.kfd_ioctls)
+		text_printf(text, "%s holds no KFD call.\n", side);
+}
+
+bool side_is_virtual(const struct side *side)
+{
+	return json_object_get_boolean(json_member(side->script->header, "virtual"));
+}
+
+bool aspect_matters(const struct diff *diff, enum aspect aspect)
+{
+	return aspect != ASPECT_PHASES || diff->pairing.a.script->has[aspect] ||
+	       diff->pairing.b.script->has[aspect];
+}
+
+void text_add_side(struct text *text, const struct side *side)
+{
+	const struct script *script = side->script;
+
+	text_add_printable(text, script->name, strlen(script->name));
+	text_add(text, ": ");
+	text_add_count(text, script->totals.kfd_ioctls, "KFD ioctl");
+	if (side_is_virtual(side))
+		text_add(text, " on the virtual GPU");
+	if (json_member(script->header, "imported"))
+		text_add(text, " in a log");
+}
+
+void text_add_diff_notes(struct text *text, const struct diff *diff)
+{
+	add_side_notes(text, "A", diff->pairing.a.script);
+	add_side_notes(text, "B", diff->pairing.b.script);
+	if (diff->order_is_unstable)
+		text_add(text,
+			 "Many calls only moved. For an asynchronous program, try --mode profile, "
+			 "and --baseline with more good runs.\n");
+	if (diff->pairing.was_inexact)
+		text_add(text,
+			 "The traces are too far apart for the shortest alignment to be sought.\n");
+	if (diff->options.latency && !diff->requests_timed)
+		text_printf(text,
+			    "Latency was not tested: no request has %d timed calls on each side.\n",
+			    LATENCY_CALLS_MIN);
+	if (diff->options.latency &&
+	    (side_is_virtual(&diff->pairing.a) || side_is_virtual(&diff->pairing.b)))
+		text_add(text, "Times on the virtual GPU are not a real one's.\n");
+}
