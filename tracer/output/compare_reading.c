@@ -227,7 +227,7 @@ static void read_vram(struct text *text, const struct tally *host, const struct 
 	struct amount vram = device->whole.memory[MEMORY_VRAM];
 	const struct phase_tally *largest = device->phases;
 
-	if (!vram.count)
+	if (!vram.count || !largest)
 		return;
 	for (const struct phase_tally *phase = device->phases; phase; phase = phase->hh.next)
 		if (phase->activity.memory[MEMORY_VRAM].bytes >

@@ -4,23 +4,18 @@
 #include <string.h>
 
 #include "output/compare.h"
+#include "output/page.h"
 #include "output/title.h"
 #include "util/markup.h"
 
-#define PAGE_WIDTH 120
 #define GAP 2
-
-struct page {
-	struct text text;
-	size_t widths[COMPARE_COLUMNS];
-};
+#define DETAIL_INDENT "    "
 
 struct layout {
-	const char *title_lead;
+	const char *heading_lead, *result_lead;
 	void (*add_text)(struct text *text, const char *string);
-	void (*add_row)(struct page *page, const struct compare_row *row);
-	void (*add_item)(struct page *page, const char *line);
-	const char *line_lead;
+	void (*print_row)(struct page *page, const struct compare_row *row, const size_t *widths);
+	void (*end_paragraph)(struct page *page, const char *words);
 };
 
 static void add_plain(struct text *text, const char *string)
@@ -28,148 +23,111 @@ static void add_plain(struct text *text, const char *string)
 	text_add_printable(text, string, strlen(string));
 }
 
-static size_t current_column(const struct text *text)
+static void end_wrapped(struct page *page, const char *words)
 {
-	const char *newline = memrchr(text_string(text), '\n', text->length);
+	struct text printable = { 0 };
 
-	return text_width(text, newline ? (size_t)(newline + 1 - text->data) : 0);
+	add_plain(&printable, words);
+	page_end_with(page, text_string(&printable), TONE_PLAIN);
+	text_free(&printable);
 }
 
-static void pad_to(struct text *text, size_t column)
+static void print_text_row(struct page *page, const struct compare_row *row, const size_t *widths)
 {
-	text_printf(text, "%*s", (int)(column - MIN(column, current_column(text))), "");
-}
+	struct text *line = &page->line;
+	size_t end = strlen(DETAIL_INDENT) + widths[COLUMN_NAME];
 
-/* Breaks lines after @separator, and starts each at @indent. */
-static void add_wrapped(struct text *text, const char *words, const char *separator, size_t indent)
-{
-	struct text piece = { 0 };
-
-	for (bool is_first = true; *words; is_first = false) {
-		const char *found = strstr(words, separator);
-		size_t length = found ? found - words + strlen(separator) - 1 : strlen(words);
-
-		text_clear(&piece);
-		text_add_printable(&piece, words, length);
-		if (!is_first) {
-			bool fits = current_column(text) + 1 + text_width(&piece, 0) <= PAGE_WIDTH;
-
-			text_add(text, fits ? " " : "\n");
-		}
-		pad_to(text, indent);
-		text_add(text, text_string(&piece));
-		words += length + (found != NULL);
-	}
-	text_free(&piece);
-}
-
-static void add_text_row(struct page *page, const struct compare_row *row)
-{
-	struct text *text = &page->text;
-	size_t end = page->widths[COLUMN_NAME];
-
-	text_add(text, row->is_heading ? "\n" : row->is_detail ? "    " : "  ");
-	add_plain(text, text_string(&row->cells[COLUMN_NAME]));
+	text_add(line, row->is_heading ? "" : row->is_detail ? DETAIL_INDENT : "  ");
+	add_plain(line, text_string(&row->cells[COLUMN_NAME]));
 	for (enum compare_column column = COLUMN_HOST; column < COLUMN_REMARK; column++) {
-		end += GAP + page->widths[column];
-		if (!row->cells[column].length)
-			continue;
-		pad_to(text, end - row->cells[column].length);
-		text_add(text, row->cells[column].data);
+		end += GAP + widths[column];
+		pad_to(line, end - row->cells[column].length);
+		text_add(line, text_string(&row->cells[column]));
 	}
-	add_wrapped(text, text_string(&row->cells[COLUMN_REMARK]), ", ", end + GAP);
-	text_add(text, "\n");
+	pad_to(line, end + GAP);
+	end_wrapped(page, text_string(&row->cells[COLUMN_REMARK]));
 }
 
-static void add_text_item(struct page *page, const char *line)
+static void end_markdown(struct page *page, const char *words)
 {
-	text_add(&page->text, "- ");
-	add_wrapped(&page->text, line, " ", strlen("- "));
-	text_add(&page->text, "\n");
+	text_add_markdown(&page->line, words);
+	page_end_line(page, TONE_PLAIN);
 }
 
-static void add_markdown_row(struct page *page, const struct compare_row *row)
+static void print_markdown_row(struct page *page, const struct compare_row *row,
+			       const size_t *widths)
 {
-	struct text *text = &page->text;
-
-	text_add(text, row->is_heading ? "\n| " : row->is_detail ? "| &emsp;" : "| ");
+	(void)widths;
+	text_add(&page->line, row->is_detail ? "| &emsp;" : "| ");
 	for (enum compare_column column = 0; column < COMPARE_COLUMNS; column++) {
-		text_add(text, column ? " | " : "");
-		text_add_markdown(text, text_string(&row->cells[column]));
+		text_add_markdown(&page->line, text_string(&row->cells[column]));
+		text_add(&page->line, " | ");
 	}
-	text_add(text, row->is_heading ? " |\n|---|--:|--:|--:|---|\n" : " |\n");
+	page_end_line(page, TONE_PLAIN);
+	if (row->is_heading)
+		fputs("|---|--:|--:|--:|---|\n", page->out);
 }
 
-static void add_markdown_item(struct page *page, const char *line)
+static void print_tables(struct page *page, const struct layout *layout, struct compare_rows rows)
 {
-	text_add(&page->text, "- ");
-	text_add_markdown(&page->text, line);
-	text_add(&page->text, "\n");
-}
+	size_t widths[COMPARE_COLUMNS] = { 0 };
 
-static void add_tables(struct page *page, const struct layout *layout, struct compare_rows rows)
-{
 	for (size_t i = 0; i < rows.count; i++)
-		for (enum compare_column column = 0; column < COLUMN_REMARK; column++)
-			page->widths[column] =
-				MAX(page->widths[column], rows.list[i].cells[column].length);
-	page->widths[COLUMN_NAME] += strlen("    ");
-	for (size_t i = 0; i < rows.count; i++)
-		layout->add_row(page, &rows.list[i]);
+		for (enum compare_column column = 0; column < COMPARE_COLUMNS; column++)
+			widths[column] = MAX(widths[column], rows.list[i].cells[column].length);
+	for (size_t i = 0; i < rows.count; i++) {
+		if (rows.list[i].is_heading)
+			page_end_line(page, TONE_PLAIN);
+		layout->print_row(page, &rows.list[i], widths);
+	}
 	compare_rows_free(&rows);
 }
 
-static void add_line(struct page *page, const struct layout *layout, const char *line)
+static void print_section(struct page *page, const struct layout *layout, const char *heading,
+			  const char *lead, const struct text *paragraphs)
 {
-	text_add(&page->text, layout->line_lead);
-	layout->add_text(&page->text, line);
-	text_add(&page->text, "\n");
+	char *lines = xasprintf("%s", text_string(paragraphs)), *rest;
+
+	fprintf(page->out, "\n%s%s\n", layout->heading_lead, heading);
+	for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		text_add(&page->line, lead);
+		layout->end_paragraph(page, line);
+	}
+	free(lines);
 }
 
-static void add_results(struct page *page, const struct layout *layout,
-			const struct comparison *comparison)
+/* On one line however long, so that a script finds each verdict whole. */
+static void print_line(struct page *page, const struct layout *layout, const char *lead,
+		       const struct text *words, const char *tail)
 {
-	char *output = xasprintf("%s", text_string(&comparison->runs[ON_DEVICE].output)), *rest;
-
-	for (char *line = strtok_r(output, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-		add_line(page, layout, line);
-	free(output);
-	for (enum run_place place = 0; place < RUN_PLACES; place++) {
-		char *line = xasprintf("%s (%s run)", text_string(&comparison->runs[place].verdict),
-				       run_place_name(place));
-
-		add_line(page, layout, line);
-		free(line);
-	}
+	text_add(&page->line, lead);
+	layout->add_text(&page->line, text_string(words));
+	text_add(&page->line, tail);
+	page_end_line(page, TONE_PLAIN);
 }
 
 static void print(FILE *out, const struct comparison *comparison, bool verbose,
 		  const struct layout *layout)
 {
+	const struct compared_run *runs = comparison->runs;
 	struct text title = { 0 }, reading = compare_read(comparison);
-	struct page page = { 0 };
-	char *rest;
+	struct page page = { out };
 
-	text_add_title(&title, comparison->runs[ON_DEVICE].model);
-	text_add(&page.text, layout->title_lead);
-	layout->add_text(&page.text, text_string(&title));
-	text_add(&page.text, "\n");
-	add_tables(&page, layout, compare_tabulate(comparison, verbose));
-	text_printf(&page.text, "\n%sReading\n", layout->title_lead);
-	for (char *line = strtok_r(reading.data, "\n", &rest); line;
-	     line = strtok_r(NULL, "\n", &rest))
-		layout->add_item(&page, line);
-	text_printf(&page.text, "\n%sResults\n", layout->title_lead);
-	add_results(&page, layout, comparison);
-	fputs(text_string(&page.text), out);
-	text_free(&page.text);
+	text_add_title(&title, runs[ON_DEVICE].model);
+	print_line(&page, layout, layout->heading_lead, &title, "");
+	print_tables(&page, layout, compare_tabulate(comparison, verbose));
+	print_section(&page, layout, "Reading", "- ", &reading);
+	print_section(&page, layout, "Results", layout->result_lead, &runs[ON_DEVICE].output);
+	print_line(&page, layout, layout->result_lead, &runs[ON_HOST].verdict, " (host-only run)");
+	print_line(&page, layout, layout->result_lead, &runs[ON_DEVICE].verdict, " (device run)");
+	text_free(&page.line);
 	text_free(&reading);
 	text_free(&title);
 }
 
 void compare_print_text(FILE *out, const struct comparison *comparison, bool verbose)
 {
-	static const struct layout layout = { "", add_plain, add_text_row, add_text_item, "" };
+	static const struct layout layout = { "", "", add_plain, print_text_row, end_wrapped };
 
 	print(out, comparison, verbose, &layout);
 }
@@ -177,7 +135,7 @@ void compare_print_text(FILE *out, const struct comparison *comparison, bool ver
 void compare_print_markdown(FILE *out, const struct comparison *comparison, bool verbose)
 {
 	static const struct layout layout = {
-		"### ", text_add_markdown, add_markdown_row, add_markdown_item, "- ",
+		"### ", "- ", text_add_markdown, print_markdown_row, end_markdown,
 	};
 
 	print(out, comparison, verbose, &layout);
