@@ -11,7 +11,7 @@
 struct canonical {
 	FILE *out;
 	const struct side *side;
-	struct lanes lanes;
+	struct tracks tracks;
 	struct text line, previous;
 	uint64_t repeats;
 };
@@ -40,7 +40,7 @@ static void end_line(struct canonical *canonical)
 	text_clear(line);
 }
 
-static void print_thread(struct canonical *canonical, const struct lane *thread)
+static void print_thread(struct canonical *canonical, const struct track *thread)
 {
 	const struct script *script = canonical->side->script;
 	const struct phase_name *phase = NULL;
@@ -49,7 +49,7 @@ static void print_thread(struct canonical *canonical, const struct lane *thread)
 	text_add(line, "  thread");
 	end_line(canonical);
 	for (uint32_t i = thread->first; i < thread->first + thread->count; i++) {
-		const struct step *step = &script->steps[canonical->lanes.steps[i]];
+		const struct step *step = &script->steps[canonical->tracks.steps[i]];
 
 		if (step->is_own_phase && step->phase != phase) {
 			phase = step->phase;
@@ -60,15 +60,15 @@ static void print_thread(struct canonical *canonical, const struct lane *thread)
 		text_add(line, "      ");
 		text_add_type(line, step->type);
 		text_add(line, " ");
-		text_add_step(line, script, canonical->lanes.steps[i], NAMES_STABLE);
+		text_add_step(line, script, canonical->tracks.steps[i], NAMES_STABLE);
 		end_line(canonical);
 	}
 }
 
-/* Which starts first is chance. How a lane starts seldom changes, and what it does breaks ties. */
+/* Which starts first is chance. How a track starts seldom changes, and what it does breaks ties. */
 static int by_deeds(const void *left, const void *right)
 {
-	const struct lane *x = left, *y = right;
+	const struct track *x = left, *y = right;
 
 	if (x->opening != y->opening)
 		return COMPARE(x->opening, y->opening);
@@ -76,9 +76,9 @@ static int by_deeds(const void *left, const void *right)
 					    : COMPARE(x->pages, y->pages);
 }
 
-static void print_process(struct canonical *canonical, const struct lane *process)
+static void print_process(struct canonical *canonical, const struct track *process)
 {
-	struct lane *threads = canonical->lanes.threads + process->first;
+	struct track *threads = canonical->tracks.threads + process->first;
 
 	text_add(&canonical->line, "process");
 	end_line(canonical);
@@ -90,27 +90,27 @@ static void print_process(struct canonical *canonical, const struct lane *proces
 void print_canonical(FILE *out, struct script *script)
 {
 	struct canonical canonical = { out };
-	struct lanes *lanes = &canonical.lanes;
+	struct tracks *tracks = &canonical.tracks;
 	struct lens lens;
 	struct side side;
 
 	lens_init(&lens, &script, 1);
 	side_init(&side, &lens, script);
 	canonical.side = &side;
-	*lanes = lanes_of(&side, true);
+	*tracks = tracks_of(&side, true);
 	if (json_object_get_boolean(json_member(script->header, "virtual")))
 		fputs("virtual GPU\n", out);
 	if (!script_is_whole(script))
 		fputs("incomplete: records were lost\n", out);
-	if (lanes->process_count)
-		qsort(lanes->processes, lanes->process_count, sizeof(struct lane), by_deeds);
-	for (uint32_t i = 0; i < lanes->process_count; i++)
-		print_process(&canonical, &lanes->processes[i]);
+	if (tracks->process_count)
+		qsort(tracks->processes, tracks->process_count, sizeof(struct track), by_deeds);
+	for (uint32_t i = 0; i < tracks->process_count; i++)
+		print_process(&canonical, &tracks->processes[i]);
 	flush(&canonical);
 
 	text_free(&canonical.line);
 	text_free(&canonical.previous);
-	lanes_free(lanes);
+	tracks_free(tracks);
 	side_free(&side);
 	lens_free(&lens);
 }

@@ -45,13 +45,13 @@ static void align_threads(struct pairing *pairing, struct aligner *aligner, cons
 
 static void pair_in_order(struct pairing *pairing)
 {
-	struct lanes a = lanes_of(&pairing->a, pairing->lens->has[ASPECT_THREADS]);
-	struct lanes b = lanes_of(&pairing->b, pairing->lens->has[ASPECT_THREADS]);
+	struct tracks a = tracks_of(&pairing->a, pairing->lens->has[ASPECT_THREADS]);
+	struct tracks b = tracks_of(&pairing->b, pairing->lens->has[ASPECT_THREADS]);
 	struct aligner aligner = { pairing->lens->slack };
 
-	lanes_match(&a, &b);
+	tracks_match(&a, &b);
 	for (uint32_t i = 0; i < a.thread_count; i++) {
-		const struct lane *own = &a.threads[i];
+		const struct track *own = &a.threads[i];
 
 		if (own->partner != UNPAIRED)
 			align_threads(pairing, &aligner, a.steps + own->first, own->count,
@@ -59,8 +59,8 @@ static void pair_in_order(struct pairing *pairing)
 				      b.threads[own->partner].count);
 	}
 	pairing->was_inexact = aligner.was_inexact;
-	lanes_free(&a);
-	lanes_free(&b);
+	tracks_free(&a);
+	tracks_free(&b);
 }
 
 /* Steps sorted by what they do, so that those that are equal meet. */

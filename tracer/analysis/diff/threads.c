@@ -21,7 +21,7 @@ static int by_rank(const void *left, const void *right)
 }
 
 /* Returns each strand's thread. Threads come process by process. */
-static uint32_t *place_threads(struct lanes *lanes, const struct side *side, bool by_thread)
+static uint32_t *place_threads(struct tracks *tracks, const struct side *side, bool by_thread)
 {
 	const struct script *script = side->script;
 	uint32_t *places = xzalloc(script->strand_count * sizeof(*places)), first = 0;
@@ -35,29 +35,29 @@ static uint32_t *place_threads(struct lanes *lanes, const struct side *side, boo
 	for (const struct ranked *strand = order; strand < order + script->strand_count; strand++) {
 		if (!strand->b)
 			continue;
-		places[strand->a] = lanes->thread_count;
-		APPEND(lanes->threads, lanes->thread_count) = (struct lane){
+		places[strand->a] = tracks->thread_count;
+		APPEND(tracks->threads, tracks->thread_count) = (struct track){
 			.process = strand->rank, .first = first, .partner = UNPAIRED
 		};
 		first += strand->b;
 	}
-	lanes->steps = xzalloc(first * sizeof(*lanes->steps));
+	tracks->steps = xzalloc(first * sizeof(*tracks->steps));
 	free(order);
 	return places;
 }
 
-static void gather_processes(struct lanes *lanes)
+static void gather_processes(struct tracks *tracks)
 {
-	struct lane *process = NULL;
+	struct track *process = NULL;
 
-	for (uint32_t i = 0; i < lanes->thread_count; i++) {
-		const struct lane *thread = &lanes->threads[i];
+	for (uint32_t i = 0; i < tracks->thread_count; i++) {
+		const struct track *thread = &tracks->threads[i];
 
 		if (!process || process->process != thread->process) {
-			APPEND(lanes->processes, lanes->process_count) = (struct lane){
+			APPEND(tracks->processes, tracks->process_count) = (struct track){
 				.process = thread->process, .first = i, .partner = UNPAIRED
 			};
-			process = &lanes->processes[lanes->process_count - 1];
+			process = &tracks->processes[tracks->process_count - 1];
 		}
 		process->count++;
 		process->opening += thread->opening;
@@ -68,20 +68,20 @@ static void gather_processes(struct lanes *lanes)
 	}
 }
 
-struct lanes lanes_of(const struct side *side, bool by_thread)
+struct tracks tracks_of(const struct side *side, bool by_thread)
 {
-	struct lanes lanes = { 0 };
-	uint32_t *places = place_threads(&lanes, side, by_thread);
+	struct tracks tracks = { 0 };
+	uint32_t *places = place_threads(&tracks, side, by_thread);
 
-	for (uint32_t i = 0; i < side->script->step_count && lanes.threads; i++) {
+	for (uint32_t i = 0; i < side->script->step_count && tracks.threads; i++) {
 		const struct step *step = &side->script->steps[i];
-		struct lane *thread = &lanes.threads[places[step->strand]];
+		struct track *thread = &tracks.threads[places[step->strand]];
 
 		if (side->states[i] != STEP_ALONE)
 			continue;
 		if (!thread->count)
 			thread->opening = side->tokens[i].key;
-		lanes.steps[thread->first + thread->count++] = i;
+		tracks.steps[thread->first + thread->count++] = i;
 		thread->signature = hash_mix(thread->signature, side->tokens[i].key);
 		thread->bins[side->tokens[i].key % (SKETCH_BINS / 2)]++;
 		thread->bins[SKETCH_BINS / 2 + step->type->number % (SKETCH_BINS / 2)]++;
@@ -89,20 +89,20 @@ struct lanes lanes_of(const struct side *side, bool by_thread)
 		thread->pages += side->tokens[i].pages;
 	}
 	free(places);
-	gather_processes(&lanes);
-	return lanes;
+	gather_processes(&tracks);
+	return tracks;
 }
 
-void lanes_free(struct lanes *lanes)
+void tracks_free(struct tracks *tracks)
 {
-	free(lanes->processes);
-	free(lanes->threads);
-	free(lanes->steps);
+	free(tracks->processes);
+	free(tracks->threads);
+	free(tracks->steps);
 }
 
-/* Some lanes of one side. Partners count from the start of @all. */
+/* Some tracks of one side. Partners count from the start of @all. */
 struct group {
-	struct lane *all;
+	struct track *all;
 	uint32_t first, count;
 };
 
@@ -114,7 +114,7 @@ static void join(struct group a, uint32_t in_a, struct group b, uint32_t in_b)
 	b.all[in_b].partner = in_a;
 }
 
-/* The lanes that have no partner yet, in .b; by signature and size, or else as they came. */
+/* The tracks that have no partner yet, in .b; by signature and size, or else as they came. */
 static struct ranked *singles(struct group group, bool by_signature, uint32_t *count)
 {
 	struct ranked *list = xzalloc(group.count * sizeof(*list));
@@ -147,7 +147,7 @@ static void match_twins(struct group a, struct group b)
 }
 
 /* From 0 for the same calls, to UINT32_MAX for none in common. */
-static uint32_t distance(const struct lane *a, const struct lane *b)
+static uint32_t distance(const struct track *a, const struct track *b)
 {
 	uint64_t apart = 0, together = 0;
 
@@ -184,12 +184,12 @@ static void match(struct group a, struct group b)
 	match_nearest(a, b);
 }
 
-void lanes_match(struct lanes *a, struct lanes *b)
+void tracks_match(struct tracks *a, struct tracks *b)
 {
 	match((struct group){ a->processes, 0, a->process_count },
 	      (struct group){ b->processes, 0, b->process_count });
 	for (uint32_t i = 0; i < a->process_count; i++) {
-		const struct lane *own = &a->processes[i];
+		const struct track *own = &a->processes[i];
 
 		if (own->partner != UNPAIRED)
 			match((struct group){ a->threads, own->first, own->count },

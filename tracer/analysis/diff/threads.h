@@ -8,7 +8,7 @@
 #define SKETCH_BINS 64
 
 /* A thread, or a process. */
-struct lane {
+struct track {
 	uint64_t signature; /* the same for those that do just the same */
 	uint64_t opening;   /* the key of its first step */
 	uint32_t bins[SKETCH_BINS];
@@ -19,16 +19,16 @@ struct lane {
 };
 
 /* Only steps that are alone count, and only threads that have some. */
-struct lanes {
-	struct lane *processes, *threads;
+struct tracks {
+	struct track *processes, *threads;
 	uint32_t *steps;
 	uint32_t process_count, thread_count;
 };
 
 /* Without @by_thread, all is one thread. */
-struct lanes lanes_of(const struct side *side, bool by_thread);
+struct tracks tracks_of(const struct side *side, bool by_thread);
 /* Gives @a's processes and threads their partners. */
-void lanes_match(struct lanes *a, struct lanes *b);
-void lanes_free(struct lanes *lanes);
+void tracks_match(struct tracks *a, struct tracks *b);
+void tracks_free(struct tracks *tracks);
 
 #endif
