@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #define HOOK __attribute__((visibility("default")))
 #define PRELOAD "LD_PRELOAD"
@@ -125,6 +128,10 @@ static void before_exec(const char *program)
 {
 	if (observer.before_exec)
 		observer.before_exec(program);
+#ifdef __SANITIZE_ADDRESS__
+	/* A vfork child would leave the red zones of these frames on its parent's stack. */
+	__asan_handle_no_return();
+#endif
 }
 
 static int exec_failed(int result)
