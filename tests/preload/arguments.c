@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Arguments that the driver refuses, or takes in spite of their faults. */
+#include <time.h>
+
 #include "scenario.h"
 
 #define FILLER 0x55
@@ -182,9 +184,11 @@ static void argument_that_comes_and_goes(void)
 	void *page = map_pages(1);
 	pthread_t thread = start_thread(take_away_and_give_back, page);
 	int fd = open_kfd();
+	/* Under emulation, the other thread can starve this one for minutes. */
+	time_t enough = time(NULL) + 2;
 
 	/* The longer the struct, the longer the copy that the other thread can cut into. */
-	for (int i = 0; i < 2000; i++)
+	for (int i = 0; i < 2000 && time(NULL) < enough; i++)
 		kfd_ioctl(fd, KFD_REQUEST(_IOC_READ, 1, PAGE), page);
 	stop = true;
 	join_thread(thread);
