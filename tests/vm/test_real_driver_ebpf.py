@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 import harness
 import probe_log
 import strace_log
@@ -148,3 +150,17 @@ def test_all_sees_those_that_use_the_device_and_no_others(guest, probe):
     assert {line["pid"]: line["status"] for line in trace.of_type("exit")} == {
         late: 0, late_contained: 0}
     assert "S (sleeping)" in trace.result.stderr and trace.lines[-1]["detached"]
+
+
+@pytest.mark.linux("6.1")
+@pytest.mark.parametrize("arguments, words", [
+    (["--all"], "need --backend ebpf"),
+    ([*EBPF, "--all", "true"], "only one of"),
+    ([*EBPF, "--all", "--timeout", 1], "ends only what it started"),
+    ([*EBPF, "--all", "--virtual"], "keeps the GPU that it has"),
+], ids=["preload", "command", "timeout", "virtual"])
+def test_a_mistake_with_all_is_named(guest, arguments, words):
+    result = guest.run(guest.kfdtrace.program, "record", *arguments)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert words in result.stderr
+    assert not list(guest.directory.iterdir())
