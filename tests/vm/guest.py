@@ -12,6 +12,14 @@ HERE = pathlib.Path(__file__).resolve().parent
 CACHE = HERE.parent.parent / ".cache" / "kernels"
 MODULES = ["virtio_pci", "9pnet_virtio", "9p", "virtio_blk", "crc32c_generic", "ext4", "amdgpu"]
 PATIENCE_S = 300
+KERNEL_OPTIONS = [
+    "console=ttyS0", "quiet", "panic=-1", "oops=panic",
+    # A busy host makes the guest's clocks look broken.
+    "no_timer_check", "tsc=reliable",
+    # QEMU reuses its translation of code that stays at one address.
+    "norandmaps",
+    "mitigations=off", "init_on_alloc=0", "cryptomgr.notests", "audit=0",
+]
 
 
 @dataclasses.dataclass
@@ -56,7 +64,7 @@ class Guest:
             "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
             "-serial", f"file:{self.console}", "-serial", "stdio",
             "-kernel", self.kernel / "vmlinuz", "-initrd", self.make_initramfs(),
-            "-append", "console=ttyS0 quiet panic=-1 oops=panic mitigations=off",
+            "-append", " ".join(KERNEL_OPTIONS),
             "-virtfs", f"local,path=/,mount_tag=host,readonly=on,{export}",
             "-virtfs", f"local,path={escaped(share)},mount_tag=share,{export}",
             *(["-drive", f"file={escaped(disk)},format=raw,if=virtio"] if disk else []),
