@@ -26,13 +26,15 @@ add_project_arguments(
 
 public_headers = include_directories('include')
 threads = dependency('threads')
+# A sanitized build is slow anyway, and would take minutes to link.
+lto = 'b_lto=@0@'.format(get_option('b_sanitize') == 'none')
 
 subdir('tracer')
 subdir('kernels')
 subdir('workloads')
 
 # kfdtrace finds its companions beside itself, so they are all linked in this directory.
-executable('kfdtrace', dependencies: tracer_program, override_options: 'b_lto=true')
+executable('kfdtrace', dependencies: tracer_program, override_options: lto)
 executable('kfdtrace-workload', dependencies: workload_program)
 executable('kfdtrace-virtual', dependencies: vgpu_launcher)
 executable('kfdtrace-vgpud', dependencies: vgpu_fuse)
@@ -42,7 +44,7 @@ shared_library(
   'kfdtrace-preload',
   dependencies: tracer_preload,
   gnu_symbol_visibility: 'hidden',
-  override_options: 'b_lto=true', # a traced call passes through five of its files
+  override_options: lto, # a traced call passes through five of its files
 )
 shared_library('kfdtrace-vgpu', dependencies: vgpu_inproc, gnu_symbol_visibility: 'hidden')
 

@@ -23,12 +23,16 @@ def build():
     return BUILD
 
 
-@pytest.fixture(scope="session")
-def sanitizer():
-    """The path of AddressSanitizer's library if the build uses it; otherwise None."""
+def find_sanitizer():
     libraries = subprocess.run(["ldd", BUILD / "kfdtrace"], capture_output=True, text=True).stdout
     found = re.search(r"libasan\S* => (\S+)", libraries)
     return found and found[1]
+
+
+@pytest.fixture(scope="session")
+def sanitizer():
+    """The path of AddressSanitizer's library if the build uses it; otherwise None."""
+    return find_sanitizer()
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +84,15 @@ def pytest_addoption(parser):
     parser.addoption("--tap", action="store_true", help="print results as TAP")
 
 
+def pytest_collection_modifyitems(config, items):
+    costly = [item for item in items if item.get_closest_marker("unsanitized")]
+    if costly and find_sanitizer():
+        config.hook.pytest_deselected(items=costly)
+        items[:] = [item for item in items if item not in costly]
+
+
 def pytest_configure(config):
+    config.addinivalue_line("markers", "unsanitized: costly, and other tests run the same code")
     if config.getoption("--tap"):
         # Explaining a failed assert reads this, and only the terminal's plugin defines it.
         config.option.verbose = 0

@@ -6,11 +6,12 @@ import subprocess
 import pytest
 
 
-@pytest.fixture(scope="session")
-def only_pocl(tmp_path_factory):
+@pytest.fixture(scope="module")
+def only_pocl(request, source):
+    """PoCL takes seconds to compile a kernel, so each file of tests keeps a cache across builds."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OCL_ICD_VENDORS", "pocl.icd")
-        patch.setenv("POCL_CACHE_DIR", str(tmp_path_factory.mktemp("pocl")))
+        patch.setenv("POCL_CACHE_DIR", str(source / ".cache/pocl" / request.path.stem))
         yield
 
 

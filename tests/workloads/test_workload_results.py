@@ -53,6 +53,7 @@ def test_one_size_is_a_cube(run):
     assert "m, n, k = 128, 128, 128;" in run("dgemm", "--size=128").stdout
 
 
+@pytest.mark.unsanitized
 def test_the_rocblas_sample(run):
     result = run("dgemm", "--preset=rocblas-sample")
     assert result.verdict == passed(1023 * 1024)
