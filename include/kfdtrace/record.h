@@ -32,6 +32,10 @@ enum kfdt_type {
 	/* From another tool's log. detail: the line's number. */
 	KFDT_LOG = 14,    /* value: enum kfdt_log; text: the message, without its time */
 	KFDT_SIGNAL = 15, /* value: the signal that a thread got; text: what strace says of it */
+	/* Samples, taken while a process waits or is silent. */
+	KFDT_THREAD_SAMPLE = 16, /* value: its CPU time so far, in ns; detail: its state's letter */
+	KFDT_QUEUE_SAMPLE = 17,  /* value: queue_id; args: struct kfdt_queue_sample */
+	KFDT_SMI_EVENT = 18,     /* value: gpu_id; detail: the event's number; text: its line */
 	/* Types from here on pass from hooks to the collector, and are never in a file. */
 	KFDT_FIRST_PRIVATE = 192,
 };
@@ -48,6 +52,9 @@ enum kfdt_flag {
 	/* The log names the request, so its size is assumed. One that the tables lack is 0. */
 	KFDT_BY_NAME = 1 << 7,
 	KFDT_DURATION_ONLY = 1 << 8, /* with KFDT_NO_TIME: the time counts from the entry's */
+	/* On an exit. */
+	KFDT_INJECTED_FAILURE = 1 << 9, /* the driver never saw the call */
+	KFDT_INJECTED_DELAY = 1 << 10,
 };
 
 enum kfdt_log {
@@ -144,6 +151,12 @@ struct kfdt_part {
 	uint8_t state;
 	uint16_t key;
 	uint32_t size;
+};
+
+/* What the queue's two pointers held: packets for AQL, and otherwise as the engine counts. */
+struct kfdt_queue_sample {
+	uint64_t read;
+	uint64_t write;
 };
 
 struct kfdt_open_args {
