@@ -78,8 +78,10 @@ static struct span trimmed(struct span text)
 	while (text.at < text.end && (is_blank(text.end[-1]) || text.end[-1] == '`'))
 		text.end--;
 	if (span_size(text) > 1 && (*text.at == '"' || *text.at == '\'') &&
-	    text.end[-1] == *text.at)
-		return (struct span){ text.at + 1, text.end - 1 };
+	    text.end[-1] == *text.at) {
+		text = (struct span){ text.at + 1, text.end - 1 };
+		take_blanks(&text);
+	}
 	return text;
 }
 

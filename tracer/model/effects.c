@@ -3,9 +3,6 @@
 
 #include "abi/kfd.h"
 
-/* Keeps the addresses that identify SVM ranges apart from handles. */
-#define SVM_CONTEXT UINT32_MAX
-
 const char *queue_role_field(enum role role)
 {
 	static const char *const fields[QUEUE_ROLES] = {
@@ -122,7 +119,7 @@ static void find_related(struct event *event, unsigned int request)
 		break;
 	case KFD_CREATE_EVENT:
 		make_room_for_related(event, 1);
-		if (event->entry && event_in(event, "event_page_offset"))
+		if (event->in.size && event_in(event, "event_page_offset"))
 			event->related[0] = object_get(if_live(
 				find(event, OBJECT_BUFFER, event_in(event, "event_page_offset"))));
 		break;

@@ -68,8 +68,10 @@ unsigned int event_kfd_request(const struct event *event)
 
 bool event_duration(const struct event *event, uint64_t *ns)
 {
-	if (!event->entry || !event->exit ||
-	    (event->entry->flags | event->exit->flags) & (KFDT_NO_TIME | KFDT_FOUND))
+	if (!event->entry || !event->exit)
+		return false;
+	if ((event->entry->flags | event->exit->flags) & (KFDT_NO_TIME | KFDT_FOUND) &&
+	    !(event->exit->flags & KFDT_DURATION_ONLY))
 		return false;
 	*ns = MAX(event->exit->time_ns, event->entry->time_ns) - event->entry->time_ns;
 	return true;

@@ -64,6 +64,17 @@ static inline bool event_failed(const struct event *event)
 	return event->exit && event_call(event)->result == -1;
 }
 
+static inline bool event_is_imported(const struct event *event)
+{
+	return event->first->flags & KFDT_IMPORTED;
+}
+
+/* Whether it has an entry, and arguments only at its exit, as in tinygrad's log. */
+static inline bool event_has_late_args(const struct event *event)
+{
+	return event_is_imported(event) && event->entry && !event->in.size && event->out.size;
+}
+
 /* The number of a KFD request that the tables have; otherwise 0, which no request has. */
 unsigned int event_kfd_request(const struct event *event);
 /* Whether the trace has both times, and so @ns is set. */

@@ -158,6 +158,9 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 	case KFDT_LOST:
 		model->totals.lost += note->value;
 		break;
+	case KFDT_LOG:
+		model->totals.messages++;
+		break;
 	case KFDT_DAMAGE:
 		model->totals.damaged++;
 		break;
@@ -198,6 +201,11 @@ static struct event *begin_call(struct model *model, struct process *process,
 
 static void end_call(struct model *model, struct event *event)
 {
+	uint64_t duration_ns;
+
+	model->has_durations = model->has_durations || event_duration(event, &duration_ns);
+	if (event_has_late_args(event))
+		effects_at_entry(model, event);
 	if (event_failed(event)) {
 		event->expected = why_expected(event, &model->gpus);
 		model->totals.failed++;
@@ -272,6 +280,7 @@ void model_put(void *context, const struct kfdt_record *record)
 		model->has_origin = true;
 		model->latest_ns = MAX(model->latest_ns, record->time_ns);
 	}
+	model->totals.imported |= record->flags & KFDT_IMPORTED;
 	if (record_is_call(record))
 		take_call(model, record_call(record));
 	else

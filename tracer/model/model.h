@@ -20,11 +20,13 @@ struct totals {
 	uint64_t damaged;
 	uint64_t objects[OBJECT_KINDS];
 	uint64_t processes, threads; /* that made calls */
+	uint64_t messages;           /* from the kernel's log and ROCm's */
+	bool imported;
 };
 
 struct model {
 	json_object *header;
-	bool has_origin, finished;
+	bool has_origin, has_durations, finished;
 	uint64_t origin_ns, latest_ns;
 	struct gpus gpus;
 	struct totals totals;

@@ -25,7 +25,13 @@ void tell_subject(const struct story *story, const char *field)
 	if (event->subject)
 		row_add_object(story->row, event->subject);
 	else
-		text_printf(story->text, "unknown %s %#" PRIx64, field, event_in(event, field));
+		text_printf(story->text, "%s%s %#" PRIx64, event_is_imported(event) ? "" : "unknown ",
+			    field, event_in(event, field));
+}
+
+const char *missing_array_remark(const struct event *event)
+{
+	return event_is_imported(event) ? "" : " (unreadable)";
 }
 
 static void tell_duty(const struct story *story, struct duty duty)
@@ -88,10 +94,13 @@ void tell_fields(const struct story *story)
 	if (event->subject)
 		row_add_object(story->row, event->subject);
 	add_brief_fields(story, "", event->first, FIELDS_READ);
-	if (event_succeeded(event))
+	if (event_has_late_args(event))
+		add_brief_fields(story, "", event->exit, FIELDS_ALL);
+	else if (event_succeeded(event))
 		add_brief_fields(story, "→ ", event->exit, FIELDS_WRITTEN);
 	if (event_succeeded(event) && event_call(event)->result)
-		text_printf(story->text, " = %" PRId64, event_call(event)->result);
+		text_printf(story->text, "%s= %" PRId64, story->text->length ? " " : "",
+			    event_call(event)->result);
 }
 
 static bool has_namesake(const struct abi_request *request)
@@ -105,14 +114,33 @@ static bool has_namesake(const struct abi_request *request)
 	return false;
 }
 
+struct abi_bytes call_name_in_log(const struct kfdt_call *call)
+{
+	return call->head.flags & KFDT_BY_NAME ? record_text(&call->head) : part_bytes(NULL);
+}
+
+bool text_add_misfit(struct text *text, const struct event *event)
+{
+	const struct kfdt_call *call = event_call(event);
+
+	if (!event_is_imported(event) || event->request || call->head.flags & KFDT_BY_NAME)
+		return false;
+	text_printf(text, "number 0x%02x with %u bytes fits no known layout",
+		    _IOC_NR(call->request), _IOC_SIZE(call->request));
+	return true;
+}
+
 void text_add_call_name(struct text *text, const struct kfdt_call *call)
 {
 	const struct abi_request *request = call_request(call);
+	struct abi_bytes given = call_name_in_log(call);
 	bool is_ioctl = call->syscall == KFDT_IOCTL;
 
 	if (is_ioctl && call->device == KFDT_DRM)
 		text_add(text, "DRM ");
-	if (!request && is_ioctl)
+	if (given.size)
+		text_add_printable(text, (const char *)given.data, given.size);
+	else if (!request && is_ioctl)
 		text_printf(text, "ioctl %#" PRIx32, call->request);
 	else if (!request)
 		text_printf(text, "system call %u", call->syscall);
@@ -151,7 +179,7 @@ static void tell_arguments(const struct story *story)
 	const struct kfdt_call *call = event_call(event);
 	bool is_ioctl = call->syscall == KFDT_IOCTL;
 
-	if (!is_ioctl && tell_syscall(story))
+	if (is_ioctl ? text_add_misfit(story->text, event) : tell_syscall(story))
 		return;
 	if (is_ioctl && event->request && event_has_args(event) && is_ordinary(event) &&
 	    (call->device == KFDT_KFD ? tell_kfd_ioctl(story) : tell_drm_ioctl(story)))
@@ -181,7 +209,7 @@ static void tell_remarks(const struct story *story)
 
 	if (event->subject && event->subject->predates_trace) {
 		row_start_remark(story->row);
-		text_add(story->text, "made before the trace");
+		text_add(story->text, event_is_imported(event) ? "made outside the log" : "made before the trace");
 	} else if (event->subject_was_released && event_kfd_request(event)) {
 		row_start_remark(story->row);
 		text_add(story->text, "already released");
@@ -205,7 +233,8 @@ void tell_call(struct row *row, const struct gpus *gpus, const struct event *eve
 		text_add_error(&row->text, event_call(event));
 		text_printf(&row->text, ", expected: %s", event->expected);
 		/* The fields of a request that the driver lacks would only be noise. */
-		if (event_kfd_request(event) < ABI_KFD_FIRST_OUT_OF_TREE) {
+		if (event_kfd_request(event) < ABI_KFD_FIRST_OUT_OF_TREE &&
+		    (!event_is_imported(event) || event->in.size || event->out.size)) {
 			text_add(&row->text, " (");
 			tell_arguments(&story);
 			text_add(&row->text, ")");

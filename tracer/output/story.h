@@ -24,6 +24,13 @@ void text_add_error(struct text *text, const struct kfdt_call *exit);
 /* "VRAM" for a memory flag, and "compute AQL" for a queue's type. */
 extern const struct abi_name memory_kind_words[], queue_type_words[];
 
+/* The name that a log gives to a request that the tables lack; otherwise empty. */
+struct abi_bytes call_name_in_log(const struct kfdt_call *call);
+/* Says why an imported request has no name, and returns false for any other call. */
+bool text_add_misfit(struct text *text, const struct event *event);
+/* "kernel", "thunk" or "runtime"; otherwise NULL. */
+const char *log_source_name(int64_t source);
+
 /* The rest is shared by the story_*.c files. */
 
 struct story {
@@ -42,6 +49,8 @@ void tell_svm(const struct story *story);
 enum tone tell_driver_event(struct text *words, const struct gpus *gpus,
 			    const struct kfdt_note *note);
 
+/* What to say of an array that the call points to and the trace lacks. */
+const char *missing_array_remark(const struct event *event);
 /* The call's subject, or its raw id from @field if the trace does not know it. */
 void tell_subject(const struct story *story, const char *field);
 void tell_roles(const struct story *story, const struct object *buffer);

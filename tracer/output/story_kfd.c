@@ -206,8 +206,9 @@ static void tell_mapping(const struct story *story)
 			     abi_read(array_item(&gpus, i), 0, sizeof(uint32_t)));
 	}
 	if (shown < asked || !asked)
-		text_printf(story->text, "%s%" PRIu64 " GPUs%s", shown ? " and " : "",
-			    asked - shown, gpus.count < asked ? " (unreadable)" : "");
+		text_printf(story->text, "%s%" PRIu64 " GPU%s%s", shown ? " and " : "",
+			    asked - shown, asked - shown == 1 ? "" : "s",
+			    gpus.count < asked ? missing_array_remark(event) : "");
 	if (event_failed(event) && event_out(event, "n_success"))
 		text_printf(story->text, ", %" PRIu64 " done", event_out(event, "n_success"));
 }
@@ -316,8 +317,8 @@ static void tell_waited_events(const struct story *story)
 	if (named && named < asked)
 		text_printf(story->text, " and %" PRIu64 " more", asked - named);
 	else if (!named)
-		text_printf(story->text, "%" PRIu64 " events%s", asked,
-			    asked ? " (unreadable)" : "");
+		text_printf(story->text, "%" PRIu64 " event%s%s", asked, asked == 1 ? "" : "s",
+			    asked ? missing_array_remark(event) : "");
 }
 
 /* Returns whether the driver wrote an exception into the wait's array. */

@@ -17,19 +17,50 @@ void text_add_record_text(struct text *words, const struct kfdt_record *record)
 	}
 }
 
+const char *log_source_name(int64_t source)
+{
+	static const char *const names[] = {
+		[KFDT_LOG_KERNEL] = "kernel",
+		[KFDT_LOG_THUNK] = "thunk",
+		[KFDT_LOG_RUNTIME] = "runtime",
+	};
+
+	return (uint64_t)source < ARRAY_SIZE(names) ? names[source] : NULL;
+}
+
+static void add_signal(struct text *words, int signal)
+{
+	if (sigabbrev_np(signal))
+		text_printf(words, "SIG%s", sigabbrev_np(signal));
+	else
+		text_printf(words, "signal %d", signal);
+}
+
+static enum tone tell_signal(struct text *words, const struct kfdt_note *note)
+{
+	if (!(note->head.flags & KFDT_NO_THREAD))
+		text_printf(words, "thread %" PRIu32 " got ", note->head.tid);
+	add_signal(words, (int)note->value);
+	text_add(words, " ");
+	text_add_record_text(words, &note->head);
+	return TONE_WARNING;
+}
+
 static enum tone tell_exit(struct text *words, const struct kfdt_note *note)
 {
 	int status = (int)note->value;
 
-	text_printf(words, "process %" PRIu32, note->head.pid);
+	if (!record_has_pid(&note->head))
+		text_add(words, "the process");
+	else
+		text_printf(words, "process %" PRIu32, note->head.pid);
 	if (note->value < 0) {
 		text_add(words, " ended without calling exit, probably killed");
 	} else if (!WIFSIGNALED(status)) {
 		text_printf(words, " exited with status %d", WEXITSTATUS(status));
-	} else if (sigabbrev_np(WTERMSIG(status))) {
-		text_printf(words, " was killed by SIG%s", sigabbrev_np(WTERMSIG(status)));
 	} else {
-		text_printf(words, " was killed by signal %d", WTERMSIG(status));
+		text_add(words, " was killed by ");
+		add_signal(words, WTERMSIG(status));
 	}
 	return status ? TONE_WARNING : TONE_QUIET;
 }
@@ -39,6 +70,13 @@ enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kf
 	switch (note->head.type) {
 	case KFDT_PROCESS_EXIT:
 		return tell_exit(words, note);
+	case KFDT_SIGNAL:
+		return tell_signal(words, note);
+	case KFDT_LOG:
+		if (log_source_name(note->value))
+			text_printf(words, "%s: ", log_source_name(note->value));
+		text_add_record_text(words, &note->head);
+		return TONE_PLAIN;
 	case KFDT_EVICTION:
 	case KFDT_RESTORE:
 	case KFDT_VM_FAULT:

@@ -12,6 +12,7 @@
 #include "trace/header.h"
 #include "util/clock.h"
 
+#define LINE_WIDTH 6
 #define TIME_WIDTH 10
 #define TOOK_WIDTH 7
 #define NAME_WIDTH 22
@@ -24,6 +25,8 @@ struct text_view {
 	const struct model *model;
 	struct fold fold;
 	struct text words;
+	/* A log has a column of line numbers, and only those others that it can fill. */
+	bool shows_line, shows_time, shows_took;
 	int thread_width; /* 0 while the trace has one thread */
 	bool has_heading;
 	struct event *phase_end; /* worth a line only if more calls follow */
@@ -34,12 +37,22 @@ static struct text_view *text_view_of(struct view *view)
 	return (struct text_view *)view;
 }
 
+static void add_line_number(struct text_view *text, uint64_t line)
+{
+	/* With this precision, 0 has no digits. */
+	if (text->shows_line)
+		text_printf(&text->page.line, "%*.0" PRIu64, LINE_WIDTH, line);
+}
+
 static void add_time(struct text_view *text, bool has_time, uint64_t time_ns)
 {
 	double since = (double)(int64_t)(time_ns - text->model->origin_ns);
 
+	if (!text->shows_time)
+		return;
+	text_add(&text->page.line, text->shows_line ? " " : "");
 	if (!has_time)
-		pad_to(&text->page.line, TIME_WIDTH);
+		text_printf(&text->page.line, "%*s", TIME_WIDTH, "");
 	else if (since < 10.0 * NS_PER_S)
 		text_printf(&text->page.line, "%*.2f ms", TIME_WIDTH - 3, since / NS_PER_MS);
 	else
@@ -51,7 +64,7 @@ static void add_thread(const struct text_view *text, struct text *words, uint64_
 {
 	if (text->model->totals.processes > 1)
 		text_printf(words, "p%" PRIu64 ":", process);
-	if (text->model->totals.threads > 1)
+	if (text->model->totals.threads > 1 && (tid || !text->shows_line))
 		text_printf(words, "%" PRIu32, tid);
 }
 
@@ -67,17 +80,39 @@ static bool fit_thread_column(struct text_view *text, const struct event *event)
 	return text->thread_width != before;
 }
 
+/* Returns whether there is a new one. */
+static bool choose_columns(struct text_view *text)
+{
+	const struct model *model = text->model;
+	int before = text->shows_time + text->shows_took;
+
+	text->shows_line = model->totals.imported;
+	text->shows_time = !text->shows_line || model->has_origin;
+	text->shows_took = !text->shows_line || model->has_durations;
+	return text->shows_time + text->shows_took != before;
+}
+
 static void print_heading(struct text_view *text)
 {
-	text_printf(&text->page.line, "%*s %*s%*s  call", TIME_WIDTH, "time", TOOK_WIDTH, "took",
-		    text->thread_width, text->thread_width ? "tid" : "");
+	const struct totals *totals = &text->model->totals;
+	struct text *line = &text->page.line;
+
+	if (text->shows_line)
+		text_printf(line, "%*s ", LINE_WIDTH, "line");
+	if (text->shows_time)
+		text_printf(line, "%*s ", TIME_WIDTH, "time");
+	if (text->shows_took)
+		text_printf(line, "%*s ", TOOK_WIDTH, "took");
+	text_printf(line, "%*s %s", text->thread_width, text->thread_width ? "tid " : "",
+		    totals->messages && !totals->processes ? "message" : "call");
 	page_end_line(&text->page, TONE_QUIET);
 	text->has_heading = true;
 }
 
 static size_t name_column(const struct text_view *text)
 {
-	return TIME_WIDTH + 1 + TOOK_WIDTH + text->thread_width + 2;
+	return text->shows_line * (LINE_WIDTH + 1) + text->shows_time * (TIME_WIDTH + 1) +
+	       text->shows_took * (TOOK_WIDTH + 1) + text->thread_width + 1;
 }
 
 /* As many steps on a line as fit. */
@@ -104,11 +139,13 @@ static void print_row(struct text_view *text, const struct row *row, const char 
 {
 	struct text *line = &text->page.line, *words = &text->words;
 
+	add_line_number(text, row->line);
 	add_time(text, row->has_time, row->time_ns);
 	text_clear(words);
 	if (row->has_duration)
 		text_add_duration(words, row->duration_ns);
-	text_printf(line, " %*s", TOOK_WIDTH, text_string(words));
+	if (text->shows_took)
+		text_printf(line, " %*s", TOOK_WIDTH, text_string(words));
 
 	text_clear(words);
 	if (text->thread_width)
@@ -140,6 +177,7 @@ static void print_rows(void *context, const struct row *rows, size_t count)
 static void start_note(struct text_view *text, const struct kfdt_record *record)
 {
 	fold_flush(&text->fold);
+	add_line_number(text, record_is_call(record) ? 0 : record_line(record));
 	add_time(text, !(record->flags & KFDT_NO_TIME), record->time_ns);
 	pad_to(&text->page.line, name_column(text));
 	text_clear(&text->words);
@@ -153,9 +191,12 @@ static void introduce_process(struct text_view *text, const struct event *event)
 	if (text->model->totals.processes == 1 && !text->options.verbose)
 		return;
 	start_note(text, event->first);
-	text_printf(&text->words, "p%" PRIu64 " is process %" PRIu32, process->number,
-		    process->pid);
-	if (process->forked)
+	text_printf(&text->words, "p%" PRIu64 " is ", process->number);
+	if (event_is_imported(event) && !process->pid)
+		text_add(&text->words, "a process that the log does not number");
+	else
+		text_printf(&text->words, "process %" PRIu32, process->pid);
+	if (process->forked && process->parent_pid)
 		text_printf(&text->words, ", forked from %" PRIu32, process->parent_pid);
 	if (process->start) {
 		text_add(&text->words, ": ");
@@ -208,6 +249,7 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 	row = fold_add(&text->fold);
 	row->process_number = event->process->number;
 	row->tid = timed->tid;
+	row->line = record_line(timed);
 	row->subject = event->subject
 			       ? event->subject->number * OBJECT_KINDS + event->subject->key.kind
 			       : 0;
@@ -319,8 +361,12 @@ static void show(struct view *view, const struct event *event, enum showing show
 {
 	struct text_view *text = text_view_of(view);
 	bool is_in_thread = event_is_call(event) || event->first->type == KFDT_PHASE;
+	bool has_new_column = choose_columns(text) && text->has_heading;
 
-	if (is_in_thread && (fit_thread_column(text, event) || !text->has_heading))
+	if (event->first->type == KFDT_LOG && !text->has_heading)
+		has_new_column = true;
+	if ((is_in_thread && (fit_thread_column(text, event) || !text->has_heading)) ||
+	    has_new_column)
 		print_heading(text);
 	if (event_is_call(event)) {
 		settle_phase_end(text, true);

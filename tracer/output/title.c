@@ -74,10 +74,30 @@ static const char *runtime_version(json_object *libraries)
 	return NULL;
 }
 
+static void add_log_title(struct text *text, json_object *header)
+{
+	json_object *formats = json_member(header, "formats");
+
+	if (json_member(header, "command")) {
+		add_command(text, json_member(header, "command"), COMMAND_WIDTH_MAX);
+		text_add(text, DOT);
+	}
+	for (size_t i = 0, count = json_length(formats); i < count; i++) {
+		if (i)
+			text_add(text, i + 1 < count ? ", " : " and ");
+		add_string(text, "", json_object_get_string(json_object_array_get_idx(formats, i)));
+	}
+	text_add(text, json_length(formats) > 1 ? " logs" : " log");
+}
+
 void text_add_title(struct text *text, const struct model *model)
 {
 	json_object *header = model->header;
 
+	if (json_object_get_boolean(json_member(header, "imported"))) {
+		add_log_title(text, header);
+		return;
+	}
 	if (!json_member(header, "command")) {
 		text_add(text, "a trace whose header is missing");
 		return;
@@ -194,6 +214,7 @@ static void add_nonzero(struct text *text, uint64_t count, const char *noun)
 void text_add_totals(struct text *text, const struct totals *totals)
 {
 	uint64_t unexpected = totals->failed - totals->expected;
+	const uint64_t *objects = totals->objects;
 
 	if (totals->kfd_ioctls)
 		text_add_count(text, totals->kfd_ioctls, "KFD ioctl");
@@ -201,13 +222,16 @@ void text_add_totals(struct text *text, const struct totals *totals)
 		text_add(text, "no KFD calls");
 	add_nonzero(text, totals->drm_ioctls, "DRM ioctl");
 	add_nonzero(text, totals->other_calls, "other call");
-	if (totals->kfd_ioctls) {
+	add_nonzero(text, totals->messages, "message");
+	/* A log without arguments shows no objects, however many there were. */
+	if (totals->imported ? objects[OBJECT_BUFFER] || objects[OBJECT_QUEUE] || objects[OBJECT_EVENT]
+			     : totals->kfd_ioctls) {
 		text_add(text, DOT);
-		text_add_count(text, totals->objects[OBJECT_BUFFER], "buffer");
+		text_add_count(text, objects[OBJECT_BUFFER], "buffer");
 		text_add(text, ", ");
-		text_add_count(text, totals->objects[OBJECT_QUEUE], "queue");
+		text_add_count(text, objects[OBJECT_QUEUE], "queue");
 		text_add(text, ", ");
-		text_add_count(text, totals->objects[OBJECT_EVENT], "event");
+		text_add_count(text, objects[OBJECT_EVENT], "event");
 	}
 	if (unexpected)
 		text_printf(text, DOT "%" PRIu64 " failed", unexpected);

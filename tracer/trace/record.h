@@ -36,6 +36,12 @@ static inline const struct kfdt_note *record_note(const struct kfdt_record *reco
 	return (const struct kfdt_note *)record;
 }
 
+/* A log can number a thread and never its process. */
+static inline bool record_has_pid(const struct kfdt_record *record)
+{
+	return !(record->flags & KFDT_NO_THREAD) && (record->pid || !(record->flags & KFDT_IMPORTED));
+}
+
 /* Whether the parts fill record->size exactly. Everything below takes only valid records. */
 bool record_is_valid(const struct kfdt_record *record);
 
