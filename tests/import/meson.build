@@ -1,1 +1,4 @@
-pytest_files += files()
+pytest_files += files(
+  'test_import_logs.py',
+  'test_import_strace.py',
+)

@@ -134,8 +134,9 @@ static char *refuse(const struct importer *importer, const char *report)
 		"or ROCm: %s.%s Capture with `kfdtrace record -- COMMAND`, or with "
 		"`strace -f -tt -T -y -o FILE COMMAND` and `dmesg`",
 		report,
-		importer->lines_of[FORMAT_STRACE] ? " strace sees children and threads only with -f."
-						  : "");
+		importer->lines_of[FORMAT_STRACE]
+			? " strace sees children and threads only with -f."
+			: "");
 }
 
 char *import_read(FILE *file, struct abi_bytes head, const struct record_sink *sink,

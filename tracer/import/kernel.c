@@ -160,7 +160,8 @@ static bool take_prefix(struct span *text, struct kernel_clocks *clocks, struct 
 	while (take_bracket(text, clocks, stamp))
 		;
 	head.at = MIN(text->at, head.end);
-	if (!speaks_for_itself(*text) && (take(&head, "kernel: ") || take_through(&head, " kernel: ")))
+	if (!speaks_for_itself(*text) &&
+	    (take(&head, "kernel: ") || take_through(&head, " kernel: ")))
 		text->at = head.at;
 	while (take_bracket(text, clocks, stamp))
 		;

@@ -128,7 +128,8 @@ static bool is_meant_for_kfd(const struct parser *parser)
 
 void strace_call_take_pointer(struct kfdt_call *call, struct span rest)
 {
-	if (take_spaced(&rest, ",") && (take(&rest, "NULL") || take_number(&rest, &call->pointer)) &&
+	if (take_spaced(&rest, ",") &&
+	    (take(&rest, "NULL") || take_number(&rest, &call->pointer)) &&
 	    span_first(rest) != '.' && !starts_with(rest, "x") && !starts_with(rest, "…"))
 		call->head.flags &= ~KFDT_NO_POINTER;
 }

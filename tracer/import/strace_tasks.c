@@ -192,7 +192,8 @@ void tasks_survey(struct tasks *tasks, const struct log *log, const struct strac
 		survey_clone(tasks, log, task, line);
 }
 
-/* Whether the log has lines of it and nothing of its birth, as for the task that strace began with. */
+/* Whether the log has lines of it and nothing of its birth, as for the task that strace began with.
+ */
 static bool is_original(const struct task *task)
 {
 	return task->tid && task->has_lines && !task->process && !task->has_parent &&
@@ -233,10 +234,10 @@ static void start_process(struct tasks *tasks, struct log *log, struct task *tas
 	head.type = KFDT_PROCESS_START;
 	head.pid = head.tid = task->tid;
 	head.flags &= ~KFDT_NO_THREAD;
-	log_put_note(log,
-		     (struct kfdt_note){ head, parent ? parent->pid : task->parent,
-					 KFDT_START_FORK },
-		     (struct span){ 0 });
+	log_put_note(
+		log,
+		(struct kfdt_note){ head, parent ? parent->pid : task->parent, KFDT_START_FORK },
+		(struct span){ 0 });
 }
 
 static void place(struct tasks *tasks, struct log *log, struct task *task, struct kfdt_record head,

@@ -54,7 +54,7 @@ enum kinship {
 };
 
 struct task {
-	uint32_t tid; /* 0 if the log never gives it */
+	uint32_t tid;                /* 0 if the log never gives it */
 	struct log_process *process; /* NULL until its first line is read */
 	struct pending_call pending;
 	struct task *prev, *next; /* of those that have a process, oldest first */

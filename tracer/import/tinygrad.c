@@ -155,7 +155,14 @@ bool tinygrad_continue(struct tinygrad *tinygrad, struct span text)
 static bool read_numbered(struct tinygrad *tinygrad, struct span rest)
 {
 	static const char *const keys[] = { "idir=", "size=", "itype=", "nr=", "fd=", "ret=" };
-	enum { DIRECTION, SIZE, TYPE, NUMBER, FD, RESULT };
+	enum {
+		DIRECTION,
+		SIZE,
+		TYPE,
+		NUMBER,
+		FD,
+		RESULT
+	};
 	struct kfdt_call *call = &tinygrad->draft.call;
 	uint64_t values[ARRAY_SIZE(keys)];
 
@@ -170,7 +177,8 @@ static bool read_numbered(struct tinygrad *tinygrad, struct span rest)
 		call_set_device(call, rest);
 	else if (values[DIRECTION] != _IOC_NONE)
 		call->device = KFDT_KFD;
-	if (call->device && values[TYPE] == (call->device == KFDT_KFD ? ABI_KFD_TYPE : ABI_DRM_TYPE))
+	if (call->device &&
+	    values[TYPE] == (call->device == KFDT_KFD ? ABI_KFD_TYPE : ABI_DRM_TYPE))
 		put_call(tinygrad);
 	return true;
 }

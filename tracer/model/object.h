@@ -39,6 +39,9 @@ struct duty {
 
 #define DUTIES_MAX 4
 
+/* Keeps the addresses that identify SVM ranges apart from handles. */
+#define SVM_CONTEXT UINT32_MAX
+
 struct object_key {
 	uint64_t id;
 	uint32_t kind;

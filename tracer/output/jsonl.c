@@ -206,7 +206,9 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 	json_add_fields(line, "in", event, event->entry);
 	if (call->syscall == KFDT_IOCTL) {
 		json_add_fields(line, "out", event, event->exit);
-		json_set(line, "pointer", call->head.flags & KFDT_NO_POINTER ? NULL : json_new_address(call->pointer));
+		json_set(line, "pointer",
+			 call->head.flags & KFDT_NO_POINTER ? NULL
+							    : json_new_address(call->pointer));
 	}
 	json_set_number(line, "fd", call->syscall != KFDT_OPEN && call->fd >= 0, call->fd);
 	if (call->device == KFDT_DRM)
@@ -239,7 +241,8 @@ static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
 
 	switch (note->head.type) {
 	case KFDT_PROCESS_START:
-		json_set_number(line, "ppid", note->value || !event_is_imported(event), note->value);
+		json_set_number(line, "ppid", note->value || !event_is_imported(event),
+				note->value);
 		json_set(line, "command", text_list(event->process->start));
 		break;
 	case KFDT_PROCESS_EXIT:
@@ -302,7 +305,7 @@ static const char *note_type(const struct kfdt_note *note)
 		[KFDT_WARNING] = "warning", [KFDT_OMITTED] = "omitted",
 		[KFDT_DAMAGE] = "damage",   [KFDT_EVICTION] = "eviction",
 		[KFDT_RESTORE] = "restore", [KFDT_VM_FAULT] = "vm_fault",
-		[KFDT_LOG] = "log", [KFDT_SIGNAL] = "signal",
+		[KFDT_LOG] = "log",         [KFDT_SIGNAL] = "signal",
 	};
 
 	if (note->head.type == KFDT_PROCESS_START && note->detail == KFDT_START_FOUND)

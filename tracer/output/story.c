@@ -25,8 +25,9 @@ void tell_subject(const struct story *story, const char *field)
 	if (event->subject)
 		row_add_object(story->row, event->subject);
 	else
-		text_printf(story->text, "%s%s %#" PRIx64, event_is_imported(event) ? "" : "unknown ",
-			    field, event_in(event, field));
+		text_printf(story->text, "%s%s %#" PRIx64,
+			    event_is_imported(event) ? "" : "unknown ", field,
+			    event_in(event, field));
 }
 
 const char *missing_array_remark(const struct event *event)
@@ -209,7 +210,8 @@ static void tell_remarks(const struct story *story)
 
 	if (event->subject && event->subject->predates_trace) {
 		row_start_remark(story->row);
-		text_add(story->text, event_is_imported(event) ? "made outside the log" : "made before the trace");
+		text_add(story->text, event_is_imported(event) ? "made outside the log"
+							       : "made before the trace");
 	} else if (event->subject_was_released && event_kfd_request(event)) {
 		row_start_remark(story->row);
 		text_add(story->text, "already released");

@@ -60,7 +60,7 @@ void tell_svm(const struct story *story)
 	const struct abi_field *attrs = abi_field_named(event->request->fields, "attrs");
 	uint64_t op = event_in(event, "op"), asked = event_in(event, "nattr");
 	bool has_answer = op == KFD_SVM_GET_ATTR && event_succeeded(event);
-	struct abi_bytes args = has_answer || !event->entry ? event->out : event->in;
+	struct abi_bytes args = has_answer || !event->in.size ? event->out : event->in;
 	size_t sent = (args.size - MIN(args.size, attrs->offset)) / attrs->size;
 	size_t told = MIN(MIN(sent, asked), ATTRIBUTES_TOLD);
 

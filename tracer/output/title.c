@@ -224,8 +224,9 @@ void text_add_totals(struct text *text, const struct totals *totals)
 	add_nonzero(text, totals->other_calls, "other call");
 	add_nonzero(text, totals->messages, "message");
 	/* A log without arguments shows no objects, however many there were. */
-	if (totals->imported ? objects[OBJECT_BUFFER] || objects[OBJECT_QUEUE] || objects[OBJECT_EVENT]
-			     : totals->kfd_ioctls) {
+	if (totals->imported
+		    ? objects[OBJECT_BUFFER] || objects[OBJECT_QUEUE] || objects[OBJECT_EVENT]
+		    : totals->kfd_ioctls) {
 		text_add(text, DOT);
 		text_add_count(text, objects[OBJECT_BUFFER], "buffer");
 		text_add(text, ", ");

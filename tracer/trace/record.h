@@ -39,7 +39,8 @@ static inline const struct kfdt_note *record_note(const struct kfdt_record *reco
 /* A log can number a thread and never its process. */
 static inline bool record_has_pid(const struct kfdt_record *record)
 {
-	return !(record->flags & KFDT_NO_THREAD) && (record->pid || !(record->flags & KFDT_IMPORTED));
+	return !(record->flags & KFDT_NO_THREAD) &&
+	       (record->pid || !(record->flags & KFDT_IMPORTED));
 }
 
 /* Whether the parts fill record->size exactly. Everything below takes only valid records. */
