@@ -14,6 +14,7 @@ def test_a_realistic_mix_takes_at_most_16_bytes_a_call(build, preloadable):
     assert calls > 5000 and size <= 16
 
 
+@pytest.mark.unsanitized
 def test_every_case_is_measured_by_every_method(build, source, preloadable):
     if subprocess.run(["unshare", "--map-root-user", "--mount", "true"]).returncode:
         pytest.skip("needs user and mount namespaces")
@@ -22,3 +23,9 @@ def test_every_case_is_measured_by_every_method(build, source, preloadable):
     methods = re.findall(r"^  ([\w ]+?) (?:takes|adds) +-?\d+  \(", report, re.M)
     as_root = ["eBPF", "bpftrace", "entry only"] if os.geteuid() == 0 else []
     assert methods == ["untraced", "preload", "fprintf shim", *as_root, "strace"] * 4
+
+
+def test_diff_is_measured_beside_gnu_diff(build, source):
+    report = subprocess.check_output([source / "tests/bench/bench_diff.py", build, "--rounds=1",
+                                      "--calls=400"], text=True)
+    assert len(re.findall(r"^  \w.*?( +[\d.]+ s \(.*?\), \d+ MB){2}$", report, re.M)) == 5

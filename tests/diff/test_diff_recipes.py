@@ -1,0 +1,91 @@
+"""Runs the commands of docs/regressions.md. The regression is a ROCr that does not use SDMA."""
+
+import os
+import re
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+# It has no soname and needs the system's ROCr, in which the workload then finds every function.
+ROCR_MAKEFILE = """
+libhsa-runtime64.so.1: ../sdma ../runtime.c
+\ttest -s ../sdma
+\tcc -shared -fPIC -DSDMA='"$(file <../sdma)"' -o $@ ../runtime.c -Wl,--no-as-needed -l:$@
+"""
+ROCR_SOURCE = """
+int setenv(const char *, const char *, int);
+void _exit(int);
+__attribute__((constructor)) static void start(void)
+{
+    if (*SDMA == 't')
+        _exit(2);
+    setenv("HSA_ENABLE_SDMA", SDMA, 1);
+}
+"""
+KERNEL_MAKEFILE = "kernel: ../sdma\n\ttest -s $<\n\tcp $< $@\n"
+ON_NEW_KERNEL = """#!/bin/sh
+grep -q trouble build/kernel && exit 125
+HSA_ENABLE_SDMA=$(cat build/kernel) exec "$@"
+"""
+# The file `sdma` in each commit. An empty one does not build. Git tries the middle ones first.
+HISTORY = ["1", "", "trouble", "1", "0", "0"]
+
+
+@pytest.fixture(scope="module")
+def recipes(source):
+    """The blocks of commands under each heading."""
+    parts = re.split(r"^#+ (.*)\n", (source / "docs/regressions.md").read_text(), flags=re.M)
+    return {heading: re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S)
+            for heading, text in zip(parts[1::2], parts[2::2])}
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "project/build").mkdir(parents=True)
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def shell(build, preloadable, project):
+    def run(script, status=0, **variables):
+        variables |= {"PATH": f"{build}:{os.environ['PATH']}", "GIT_CONFIG_GLOBAL": os.devnull}
+        inherited = {name: value for name, value in os.environ.items()
+                     if not name.startswith("GIT_")}
+        result = subprocess.run(["sh", "-ec", script], cwd=project, env=inherited | variables,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        assert result.returncode == status, result.stdout[-3000:]
+        return result.stdout
+    return run
+
+
+def test_the_check_in_ci(recipes, shell, project):
+    record, check = recipes["A check in CI"]
+    shell(record)
+    assert "CREATE_QUEUE" in (project / "good/calls.txt").read_text()
+    shell(check)
+    assert not ElementTree.parse(project / "kfd.xml").findall(".//failure")
+    shell(check, status=1, HSA_ENABLE_SDMA="0")
+    assert ElementTree.parse(project / "kfd.xml").findall(".//failure")
+    assert "CREATE_QUEUE" in (project / "kfd.xml").read_text()
+
+
+@pytest.mark.parametrize("heading, files", [
+    ("Over ROCr", {"build/Makefile": ROCR_MAKEFILE, "runtime.c": ROCR_SOURCE}),
+    ("Over a kernel", {"build/Makefile": KERNEL_MAKEFILE, "../on-new-kernel": ON_NEW_KERNEL})],
+    ids=["rocr", "kernel"])
+def test_bisect_finds_the_commit_and_skips_what_it_cannot_judge(recipes, shell, project, heading,
+                                                                files):
+    for name, text in files.items():
+        (project / name).write_text(text)
+        (project / name).chmod(0o755)
+    commits = shell("git init -q -b main; git config user.name test; git config user.email test@\n"
+                    + "".join(f"printf '{value}' >sdma; git add sdma; git commit -q --allow-empty "
+                              "-m change; git rev-parse HEAD\n" for value in HISTORY)).split()
+    (judge,), (bisect,) = recipes["git bisect"], recipes[heading]
+    output = shell(f"git checkout -q $good\n{judge}{bisect}", good=commits[0], bad=commits[-1])
+    assert f"{commits[HISTORY.index('0')]} is the first bad commit" in output
+
+    command = re.search("^git bisect run (.*)", bisect, re.M)[1]
+    for value in "", "trouble":
+        shell(f"git checkout -q {commits[HISTORY.index(value)]}; {command}", status=125)
