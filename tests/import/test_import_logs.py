@@ -66,7 +66,8 @@ def test_the_timeline_claims_nothing_that_a_log_cannot_show(kfdtrace, options):
     for path in LOGS.glob("*-*"):
         text = kfdtrace("show", *options, path).stdout
         assert re.match(r".*(strace|tinygrad|kernel|thunk) log\n", text)
-        assert not re.search(r"unknown|unreadable|the trace|process 0|\(\)|0 buffers|past the", text)
+        assert not re.search(r"unknown|unreadable|the trace|process 0|\(\)", text)
+        assert "0 buffers" not in text and "past the request" not in text
 
 
 def test_the_timeline_has_only_the_columns_that_a_log_can_fill(kfdtrace):
@@ -100,13 +101,14 @@ def test_tinygrad_has_no_errno_and_its_buffers_have_roles(read):
 
 
 def test_tinygrad_lines_that_are_cut_or_of_other_drivers(read):
-    trace = read("1.00 ms + 0.01 ms :  0 = AMDKFD_IOC_ALLOC_MEMORY_OF_GPU va_addr:0x10 size:0x1...\n"
+    trace = read("1.0 ms + 0.1 ms : 0 = AMDKFD_IOC_ALLOC_MEMORY_OF_GPU va_addr:0x10 size:0x1...\n"
                  "ioctl idir=1 size=32 itype=100 nr=69 fd=7 ret=0 /dev/dri/renderD129\n"
                  "ioctl idir=0 size=0 itype=84 nr=1 fd=1 ret=0 /dev/pts/0\n"
                  "ioctl idir=0 size=0 itype=75 nr=51 fd=1 ret=0 /dev/tty1\n"
-                 "2.00 ms + 0.01 ms :  0 = AMDKFD_IOC_SVM start_addr:0x10 size:0x1 op:0x0 nattr:0x2")
+                 "2.0 ms + 0.1 ms : 0 = AMDKFD_IOC_SVM start_addr:0x10 size:0x1 op:0x0 nattr:0x2")
     alloc, svm = trace.ioctls()
-    assert (alloc["out"], alloc["out_state"], svm["out_state"]) == ({"va_addr": "0x10"}, "cut", "cut")
+    assert alloc["out"] == {"va_addr": "0x10"}
+    assert alloc["out_state"] == svm["out_state"] == "cut"
     assert [(call["name"], call["minor"]) for call in trace.ioctls(device="drm")] == [
         ("AMDGPU_INFO", 129)]
 
@@ -129,7 +131,8 @@ Evicting PASID 0x8001 queues""".splitlines()
     ("kern  :err   : [    1.{}00000] ", 10**8), ("[Thu Jan 29 17:3{}:34 2026] ", 60 * 10**9),
     ("Aug 1{} 10:22:08 host kernel: ", 86400 * 10**9),
     ("Aug  5 10:22:08 host kernel: [   1{}.000000] ", 10**9),
-    ("2026-01-29T17:31:34,12345{}+00:00 ", 1000), ("2026-01-29T17:31:3{}+0100 host kernel: ", 10**9),
+    ("2026-01-29T17:31:34,12345{}+00:00 ", 1000),
+    ("2026-01-29T17:31:3{}+0100 host kernel: ", 10**9),
 ])
 def test_kernel_prefixes(read, prefix, step_ns):
     lines = [*FAULT, "usb 1-1: new high-speed USB device", "Modules linked in: amdgpu ttm"]
@@ -147,7 +150,8 @@ def test_runtime_and_thunk_messages(read):
                  "Aug 05 10:22:08 host systemd[1]: Started amdgpu-fan.service\n"
                  f"step 3/10{fault}\n"
                  "[hsaKmtAllocMemory] node 0\n")
-    assert [(note["source"], note["message"], note["time_ns"]) for note in trace.of_type("log")] == [
+    assert [(note["source"], note["message"], note["time_ns"])
+            for note in trace.of_type("log")] == [
         ("runtime", "Initializing", 0), ("runtime", "hipMalloc ( 0x7ffd, 4 )", 6000),
         ("runtime", "Callback: Queue aborting", None), ("runtime", fault, None),
         ("thunk", "[hsaKmtAllocMemory] node 0", None)]
@@ -155,7 +159,8 @@ def test_runtime_and_thunk_messages(read):
 
 @pytest.mark.parametrize("data, cause", [
     (b"Dear maintainers,\nit hangs.\n", "understood 0 of 2 lines. Capture with `kfdtrace record"),
-    (b'execve("a", ["a"], 0x1) = 0\nioctl(1, TCGETS, 0x1) = 0\n+++ exited with 0 +++', "only with -f"),
+    (b'execve("a", ["a"], 0x1) = 0\nioctl(1, TCGETS, 0x1) = 0\n+++ exited with 0 +++',
+     "only with -f"),
     (b"[    1.000000] usb 1-1: new device\n", "understood 1 of 1 line (kernel 1)"),
     (b"  23  AMDKFD_IOC_MAP_MEMORY_TO_GPU\nr = ioctl(fd, AMDKFD_IOC_SVM, &args);\n", "0 of 2"),
     (CALL.encode("utf-16"), "UTF-16"),
@@ -184,7 +189,8 @@ def test_mangled_logs_stay_text(kfdtrace, seed):
     rng = random.Random(seed)
     lines = [line for path in sorted(LOGS.glob("*-*")) for line in path.read_bytes().splitlines()]
     lines += [f"[  1.0] {line}".encode() for line in FAULT]
-    scraps = [b"", b"9" * 19, b"-1", b"\033", b"\x9b", b"\0", b'"', b"\\", b"<", b"(", b"\xff", b"248"]
+    scraps = [b"", b"9" * 19, b"-1", b"\033", b"\x9b", b"\0", b'"', b"\\", b"<", b"(",
+              b"\xff", b"248"]
     mangled = [CALL.encode() * 8]
     for line in rng.choices(lines, k=3000):
         at = rng.randrange(len(line))

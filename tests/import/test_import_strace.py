@@ -80,7 +80,8 @@ def test_opens_that_fail_and_the_way_it_ended(read):
     trace = read('openat(AT_FDCWD, "/dev/kfd", O_RDWR|O_CLOEXEC) = -1 EACCES (Permiso denegado)\n'
                  'open("/dev/dri/renderD129", O_RDWR) = -1 ENOENT\n'
                  "--- SIGSEGV {si_addr=NULL} ---\n+++ killed by SIGSEGV (core dumped) +++\n")
-    assert values(trace.of_type("open"), "device", "errno") == [("kfd", "EACCES"), ("drm", "ENOENT")]
+    assert values(trace.of_type("open"), "device", "errno") == [
+        ("kfd", "EACCES"), ("drm", "ENOENT")]
     assert values(trace.of_type("signal"), "signal", "info", "line") == [(11, "{si_addr=NULL}", 3)]
     assert values(trace.of_type("exit"), "pid", "signal") == [(None, 11)]
 
@@ -116,9 +117,10 @@ def test_an_id_that_comes_megabytes_after_the_first_call(read):
 
 def tally(trace):
     """All but the waits and wake-ups, whose number varies from run to run."""
+    varying = "WAIT_EVENTS", "SET_EVENT"
     calls = trace.of_type("ioctl", "open", "close", "dup", "fcntl", "mmap", "munmap")
     return collections.Counter((call["type"], call["device"], call.get("name"), call["errno"])
-                               for call in calls if call.get("name") not in ("WAIT_EVENTS", "SET_EVENT"))
+                               for call in calls if call.get("name") not in varying)
 
 
 @pytest.fixture(scope="module")
