@@ -11,6 +11,7 @@ analysis_sources = files(
   'diff/pairing.c',
   'diff/script.c',
   'diff/threads.c',
+  'diff/twins.c',
   'diff/vocabulary.c',
   'tally.c',
 )

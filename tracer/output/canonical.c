@@ -94,7 +94,7 @@ void print_canonical(FILE *out, struct script *script)
 	struct lens lens;
 	struct side side;
 
-	lens_init(&lens, &script, 1);
+	lens_init(&lens, &script, 1, true);
 	side_init(&side, &lens, script);
 	canonical.side = &side;
 	*tracks = tracks_of(&side, true);

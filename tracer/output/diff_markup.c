@@ -70,7 +70,7 @@ static void add_case(struct text *text, const struct diff *diff, enum diff_part 
 		text_add(text, "    <failure message=\"");
 		text_add_verdict(text, diff);
 		text_add(text, "\">");
-		text_add_xml(text, details);
+		text_add_xml_lines(text, details);
 		text_add(text, "</failure>\n");
 	} else if (part == DIFF_LATENCY && !diff->requests_timed) {
 		text_add(text, "    <skipped message=\"too few timed calls\"/>\n");
@@ -120,7 +120,7 @@ void print_diff_junit(FILE *out, const struct diff *diff, struct text_options op
 	text_add(&text, "  <system-out>");
 	text_add_verdict(&text, diff);
 	text_add(&text, "\n");
-	text_add_xml(&text, closing);
+	text_add_xml_lines(&text, closing);
 	text_add(&text, "</system-out>\n</testsuite>\n");
 	fputs(text.data, out);
 	text_free(&text);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "abi/kfd.h"
 #include "model/effects.h"
 #include "output/diff_words.h"
 #include "output/field_text.h"
@@ -63,13 +64,15 @@ static void add_roles(struct text *text, const char *lead, const struct thing *t
 
 /* "(4 KiB USERPTR, ring of queue1)" */
 static void add_description(struct text *text, const struct script *script, enum object_kind kind,
-			    uint64_t number, enum naming naming)
+			    uint64_t number, bool with_roles, enum naming naming)
 {
 	static const char *const telling[] = { "size", "flags", "queue_type", "event_type" };
 	uint32_t creator = script_creator(script, kind, number);
 	const char *lead = "(";
 	struct values values;
 
+	if (number < script->thing_count[kind] && script->things[kind][number].is_svm_range)
+		text_add(text, "(SVM range)");
 	if (creator == UNPAIRED)
 		return;
 	values = step_values(script, creator);
@@ -88,7 +91,8 @@ static void add_description(struct text *text, const struct script *script, enum
 	}
 	if (*lead == '(')
 		return;
-	add_roles(text, ", ", &script->things[kind][number], naming);
+	if (with_roles)
+		add_roles(text, ", ", &script->things[kind][number], naming);
 	text_add(text, ")");
 }
 
@@ -107,7 +111,8 @@ static void add_value(struct text *text, const struct script *script, const stru
 		text_add(text, "absent");
 	} else if (value->path->is_reference) {
 		add_object(text, value->path->refers_to, value->number, naming);
-		add_description(text, script, value->path->refers_to, value->number, naming);
+		add_description(text, script, value->path->refers_to, value->number,
+				value->path->field->kind != ABI_ADDRESS, naming);
 	} else {
 		add_number(text, value->path->field, value->number);
 	}
@@ -122,7 +127,7 @@ void text_add_step_subject(struct text *text, const struct step *step)
 void text_add_step_object(struct text *text, const struct script *script, const struct step *step)
 {
 	text_add_step_subject(text, step);
-	add_description(text, script, step->subject_kind, step->subject, NAMES_AS_SHOWN);
+	add_description(text, script, step->subject_kind, step->subject, true, NAMES_AS_SHOWN);
 }
 
 static void start_word(struct text *text, size_t start)
@@ -147,6 +152,20 @@ static bool is_clutter(const struct value *value, enum naming naming)
 	return false;
 }
 
+/* An SVM attribute reads best as TYPE=value. */
+static void add_label(struct text *text, size_t start, const struct path *path)
+{
+	bool is_attribute = path->type->kfd_request == KFD_SVM && path->key.parent->label;
+
+	if (is_attribute && path->field->offset) {
+		text_add(text, "=");
+		return;
+	}
+	start_word(text, start);
+	if (!is_attribute)
+		text_printf(text, "%s=", path->label);
+}
+
 void text_add_step(struct text *text, const struct script *script, uint32_t index,
 		   enum naming naming)
 {
@@ -158,13 +177,15 @@ void text_add_step(struct text *text, const struct script *script, uint32_t inde
 	if (step->subject && (!creates || naming == NAMES_AS_SHOWN))
 		add_object(text, step->subject_kind, step->subject, naming);
 	if (!creates)
-		add_description(text, script, step->subject_kind, step->subject, naming);
+		add_description(text, script, step->subject_kind, step->subject, true, naming);
 	for (const struct value *value = values.first; value < values.end; value++) {
 		if (is_clutter(value, naming))
 			continue;
-		start_word(text, start);
-		text_printf(text, "%s%s=", value->path->is_output && !in_outputs ? "→ " : "",
-			    value->path->label);
+		if (value->path->is_output && !in_outputs) {
+			start_word(text, start);
+			text_add(text, "→");
+		}
+		add_label(text, start, value->path);
 		in_outputs = value->path->is_output;
 		add_value(text, script, value, naming);
 	}

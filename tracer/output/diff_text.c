@@ -103,7 +103,7 @@ static void add_difference(struct text *words, const struct diff *diff,
 
 	if (difference->kind == DIFFERENCE_CHANGED) {
 		visit_changes(diff, difference, true, add_change, words);
-		if (step->subject) {
+		if (step->subject && same_subject(&diff->pairing, difference->a, difference->b)) {
 			text_add(words, " · ");
 			text_add_step_object(words, side->script, step);
 		}

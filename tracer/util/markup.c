@@ -56,6 +56,11 @@ static void add_xml_line(struct text *text, const char *line, size_t length)
 
 void text_add_xml(struct text *text, const char *string)
 {
+	add_xml_line(text, string, strlen(string));
+}
+
+void text_add_xml_lines(struct text *text, const char *string)
+{
 	for (const char *end; (end = strchr(string, '\n')); string = end + 1) {
 		add_xml_line(text, string, end - string);
 		text_add(text, "\n");

@@ -9,7 +9,9 @@
 void text_add_markdown(struct text *text, const char *string);
 /* A Markdown code block of printable @lines, whose fence none of them can close. */
 void text_add_fenced(struct text *text, const char *language, const char *lines);
-/* For XML or HTML, between tags or in a quoted attribute. Newlines are kept. */
+/* For XML or HTML, between tags or in a quoted attribute. */
 void text_add_xml(struct text *text, const char *string);
+/* The same, but newlines are kept. */
+void text_add_xml_lines(struct text *text, const char *string);
 
 #endif

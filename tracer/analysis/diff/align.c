@@ -18,6 +18,7 @@
 
 #define SCORE_EQUAL (1LL << 34)
 #define SCORE_SAME_KIND (1LL << 8)
+#define SCORE_SAME_PURPOSE 8
 /* Of two alignments that are as good, the one with fewer pieces reads better. */
 #define SCORE_UNBROKEN 1
 
@@ -198,7 +199,9 @@ static int64_t pair_score(const struct token *a, const struct token *b, uint32_t
 {
 	if (tokens_equal(a, b, slack))
 		return SCORE_EQUAL + (a->pages == b->pages);
-	return a->kind == b->kind ? SCORE_SAME_KIND : 0;
+	return a->kind == b->kind
+		       ? SCORE_SAME_KIND + SCORE_SAME_PURPOSE * (a->purpose == b->purpose)
+		       : 0;
 }
 
 static void score_band(const struct band *band, struct sequence a, struct sequence b,

@@ -10,8 +10,9 @@
 
 struct token {
 	uint64_t key;
-	uint32_t kind;
-	uint32_t pages; /* equal tokens may differ in this, by the aligner's slack */
+	uint16_t kind;
+	uint16_t purpose; /* chooses among partners of the same kind */
+	uint32_t pages;   /* equal tokens may differ in this, by the aligner's slack */
 };
 
 struct sequence {

@@ -20,7 +20,7 @@ static void learn_fields(struct lens *lens, const struct script *a, const struct
 {
 	struct pairing pairing;
 
-	pairing_init(&pairing, lens, a, run, true);
+	pairing_init(&pairing, lens, a, run);
 	for (uint32_t i = 0; i < a->step_count; i++)
 		if (pairing.a.states[i] == STEP_CHANGED)
 			differing_fields(&pairing, i, pairing.a.partners[i], learn_field,
@@ -54,17 +54,17 @@ static void learn_counts(struct lens *lens, const struct script *run)
 }
 
 void learn_baseline(struct lens *lens, const struct script *a, struct script *const *runs,
-		    size_t count, bool ordered)
+		    size_t count)
 {
 	struct lens calls = { 0 };
 
 	/* Fields first, since they are part of what tells calls apart. */
-	for (size_t i = 0; i < count && ordered; i++)
+	for (size_t i = 0; i < count && lens->is_ordered; i++)
 		learn_fields(lens, a, runs[i]);
 	for (size_t i = 0; i < count; i++) {
 		struct pairing pairing;
 
-		pairing_init(&pairing, lens, a, runs[i], ordered);
+		pairing_init(&pairing, lens, a, runs[i]);
 		learn_calls(&calls, lens, &pairing.a);
 		learn_calls(&calls, lens, &pairing.b);
 		pairing_free(&pairing);

@@ -6,6 +6,6 @@
 #include "analysis/diff/lens.h"
 
 void learn_baseline(struct lens *lens, const struct script *a, struct script *const *runs,
-		    size_t count, bool ordered);
+		    size_t count);
 
 #endif

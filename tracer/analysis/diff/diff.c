@@ -86,9 +86,9 @@ struct diff *diff_new(const struct vocabulary *vocabulary, struct script *const 
 
 	diff->options = options;
 	diff->baselines = count - 2;
-	lens_init(&diff->lens, scripts, count);
-	learn_baseline(&diff->lens, scripts[0], scripts + 2, diff->baselines, options.ordered);
-	pairing_init(&diff->pairing, &diff->lens, scripts[0], scripts[1], options.ordered);
+	lens_init(&diff->lens, scripts, count, options.ordered);
+	learn_baseline(&diff->lens, scripts[0], scripts + 2, diff->baselines);
+	pairing_init(&diff->pairing, &diff->lens, scripts[0], scripts[1]);
 	find_differences(diff);
 	find_changed_facts(diff);
 	if (diff->difference_count)

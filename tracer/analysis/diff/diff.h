@@ -17,7 +17,7 @@ enum difference_kind {
 	DIFFERENCE_KINDS,
 };
 
-/* Stands for every call that differs in the same way, in the same phase. */
+/* Stands for every call that differs in the same way; unless it is changed, in one phase. */
 struct difference {
 	uint64_t signature;
 	uint32_t a, b;  /* the first of them: steps, or UNPAIRED */

@@ -64,7 +64,9 @@ static uint64_t sign(const struct diff *diff, const struct difference *differenc
 	const struct token *token = difference->b != UNPAIRED ? &pairing->b.tokens[difference->b]
 							      : &pairing->a.tokens[difference->a];
 
-	signing.signature = hash_mix(signing.signature, step->phase ? step->phase->hash : 0);
+	if (difference->kind != DIFFERENCE_CHANGED)
+		signing.signature =
+			hash_mix(signing.signature, step->phase ? step->phase->hash : 0);
 	if (difference->kind == DIFFERENCE_MOVED)
 		return signing.signature;
 	if (difference->kind != DIFFERENCE_CHANGED)
@@ -180,8 +182,10 @@ static void fold_repeats(struct diff *diff)
 static bool is_harmless(const struct diff *diff, const struct difference *difference)
 {
 	const struct step *step = difference_step(diff, difference);
+	bool only_asks = !step->result && (step->type->kfd_request == KFD_GET_CLOCK_COUNTERS ||
+					   step->type->kfd_request == KFD_AVAILABLE_MEMORY);
 
-	return step->is_expected &&
+	return (step->is_expected || only_asks) &&
 	       (difference->kind == DIFFERENCE_ADDED || difference->kind == DIFFERENCE_REMOVED);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Compares two steps, field by field. */
 #include "analysis/diff/pairing.h"
+#include "model/effects.h"
 
 bool results_differ(const struct pairing *pairing, uint32_t a, uint32_t b)
 {
@@ -39,6 +40,16 @@ static bool same_object(const struct pairing *pairing, uint32_t a, uint32_t b,
 	    pairing->a.partners[a_creator] != UNPAIRED)
 		return pairing->a.partners[a_creator] == b_creator;
 	return tokens_equal(&a_token, &b_token, pairing->lens->slack);
+}
+
+bool same_subject(const struct pairing *pairing, uint32_t a, uint32_t b)
+{
+	const struct step *in_a = &pairing->a.script->steps[a],
+			  *in_b = &pairing->b.script->steps[b];
+
+	return !pairing->lens->has[ASPECT_FIELDS] || request_creates(in_a->type->kfd_request) ||
+	       !in_a->subject || !in_b->subject ||
+	       same_object(pairing, a, b, in_a->subject_kind, in_a->subject, in_b->subject);
 }
 
 static bool same_value(const struct pairing *pairing, uint32_t a, uint32_t b,

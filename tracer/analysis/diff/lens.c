@@ -6,9 +6,9 @@
 
 #define LARGEST_PAGE (256 * 1024)
 
-void lens_init(struct lens *lens, struct script *const *scripts, size_t count)
+void lens_init(struct lens *lens, struct script *const *scripts, size_t count, bool is_ordered)
 {
-	*lens = (struct lens){ .traces = count, .slack = 1 };
+	*lens = (struct lens){ .is_ordered = is_ordered, .traces = count, .slack = 1 };
 	memset(lens->has, true, sizeof(lens->has));
 	for (size_t i = 0; i < count; i++) {
 		json_object *kernel = json_member(scripts[i]->header, "kernel");
@@ -95,6 +95,12 @@ struct token lens_token(const struct lens *lens, const struct side *side, uint32
 	if (step->type->is_ignored)
 		return token;
 	token.key = hash_mix(token.key, lens_result(lens, step));
+	/* Buffers that are made alike differ in what they are used for. */
+	if (lens->has[ASPECT_FIELDS] && lens->is_ordered &&
+	    subject_creator(side->script, index) != UNPAIRED)
+		token.purpose = side->script->things[step->subject_kind][step->subject].roles;
+	token.key = hash_mix(token.key,
+			     subject_creator(side->script, index) == index ? token.purpose : 0);
 	for (const struct value *value = values.first; value < values.end; value++) {
 		const struct path *path = value->path;
 		uint64_t number = value->number;

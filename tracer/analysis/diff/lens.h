@@ -15,6 +15,7 @@ struct variation {
 
 struct lens {
 	bool has[ASPECTS]; /* in every trace */
+	bool is_ordered;
 	unsigned int traces;
 	uint32_t slack;
 	struct variation *variations;
@@ -41,7 +42,7 @@ struct side {
 	const struct side *lender;
 };
 
-void lens_init(struct lens *lens, struct script *const *scripts, size_t count);
+void lens_init(struct lens *lens, struct script *const *scripts, size_t count, bool is_ordered);
 void lens_free(struct lens *lens);
 
 struct variation *lens_find(const struct lens *lens, uint64_t key);

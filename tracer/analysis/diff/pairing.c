@@ -176,36 +176,6 @@ static void mark_twins(struct pairing *pairing, uint32_t a, uint32_t b, void *co
 	has_twin[a] = has_twin[pairing->a.script->step_count + b] = true;
 }
 
-/* Two calls that trade places are not two changes. */
-static void part_traded_places(struct pairing *pairing)
-{
-	struct side *a = &pairing->a, *b = &pairing->b;
-	bool *has_twin = xzalloc(a->script->step_count + b->script->step_count);
-
-	meet_equals(pairing, BIT(STEP_ALONE) | BIT(STEP_CHANGED), mark_twins, has_twin);
-	for (uint32_t i = 0; i < a->script->step_count; i++) {
-		uint32_t partner = a->partners[i];
-
-		if (a->states[i] != STEP_CHANGED || !has_twin[i] ||
-		    !has_twin[a->script->step_count + partner])
-			continue;
-		a->states[i] = b->states[partner] = STEP_ALONE;
-		a->partners[i] = b->partners[partner] = UNPAIRED;
-	}
-	free(has_twin);
-}
-
-static void find_moves(struct pairing *pairing)
-{
-	struct side *b = &pairing->b;
-
-	part_traded_places(pairing);
-	for (uint32_t i = 0; i < b->script->step_count; i++)
-		if (b->states[i] == STEP_ALONE)
-			b->tokens[i] = lens_token(pairing->lens, b, i);
-	meet_equals(pairing, BIT(STEP_ALONE), pair_as, &(enum step_state){ STEP_MOVED });
-}
-
 /* Looks again at the pairs in @state. A call on a buffer that changed has not itself changed. */
 static void review(struct pairing *pairing, enum step_state state)
 {
@@ -219,6 +189,48 @@ static void review(struct pairing *pairing, enum step_state state)
 				     ? STEP_CHANGED
 				     : STEP_SAME);
 	}
+}
+
+static bool has_lone_subject(const struct side *side, uint32_t step)
+{
+	uint32_t creator = subject_creator(side->script, step);
+
+	return creator != UNPAIRED && side->states[creator] == STEP_ALONE;
+}
+
+/* Calls that trade places are not two changes, nor are calls on objects that come and go. */
+static void part_false_pairs(struct pairing *pairing)
+{
+	struct side *a = &pairing->a, *b = &pairing->b;
+	bool *has_twin = xzalloc(a->script->step_count + b->script->step_count);
+
+	meet_equals(pairing, BIT(STEP_ALONE) | BIT(STEP_CHANGED), mark_twins, has_twin);
+	for (uint32_t i = 0; i < a->script->step_count; i++) {
+		uint32_t partner = a->partners[i];
+		int twins;
+
+		if (a->states[i] != STEP_CHANGED)
+			continue;
+		twins = has_twin[i] + has_twin[a->script->step_count + partner];
+		if (twins < 2 &&
+		    (same_subject(pairing, i, partner) ||
+		     !(twins || has_lone_subject(a, i) || has_lone_subject(b, partner))))
+			continue;
+		a->states[i] = b->states[partner] = STEP_ALONE;
+		a->partners[i] = b->partners[partner] = UNPAIRED;
+	}
+	free(has_twin);
+}
+
+/* From here on, an object whose creation changed still counts as the same object. */
+static void rename_objects(struct pairing *pairing)
+{
+	struct side *b = &pairing->b;
+
+	b->lender = &pairing->a;
+	for (uint32_t i = 0; i < b->script->step_count; i++)
+		if (b->states[i] == STEP_ALONE || b->states[i] == STEP_CHANGED)
+			b->tokens[i] = lens_token(pairing->lens, b, i);
 }
 
 static bool is_all_same(const struct side *side)
@@ -248,17 +260,20 @@ static void forget_order(struct side *side)
 }
 
 void pairing_init(struct pairing *pairing, const struct lens *lens, const struct script *a,
-		  const struct script *b, bool ordered)
+		  const struct script *b)
 {
 	*pairing = (struct pairing){ lens };
 	side_init(&pairing->a, lens, a);
 	side_init(&pairing->b, lens, b);
 	count_variations(lens, &pairing->b);
-	if (ordered) {
+	if (lens->is_ordered) {
 		pair_in_order(pairing);
-		pairing->b.lender = &pairing->a;
-		find_moves(pairing);
+		sort_out_twins(&pairing->a, &pairing->b);
+		sort_out_twins(&pairing->b, &pairing->a);
+		rename_objects(pairing);
 		review(pairing, STEP_CHANGED);
+		part_false_pairs(pairing);
+		meet_equals(pairing, BIT(STEP_ALONE), pair_as, &(enum step_state){ STEP_MOVED });
 	} else {
 		forget_order(&pairing->a);
 		forget_order(&pairing->b);
@@ -267,8 +282,9 @@ void pairing_init(struct pairing *pairing, const struct lens *lens, const struct
 	settle_leftovers(lens, &pairing->a);
 	settle_leftovers(lens, &pairing->b);
 	/* Once calls come and go, which twin is which is a guess. */
-	pairing->tells_twins_apart = ordered && !lens->variations && lens->has[ASPECT_FIELDS] &&
-				     is_all_same(&pairing->a) && is_all_same(&pairing->b);
+	pairing->tells_twins_apart = lens->is_ordered && !lens->variations &&
+				     lens->has[ASPECT_FIELDS] && is_all_same(&pairing->a) &&
+				     is_all_same(&pairing->b);
 	if (pairing->tells_twins_apart)
 		review(pairing, STEP_SAME);
 	count_page_differences(pairing);

@@ -16,10 +16,15 @@ struct pairing {
 typedef void field_visitor(void *context, const struct value *a, const struct value *b);
 
 void pairing_init(struct pairing *pairing, const struct lens *lens, const struct script *a,
-		  const struct script *b, bool ordered);
+		  const struct script *b);
 void pairing_free(struct pairing *pairing);
 
+/* Part of pairing_init(). */
+void sort_out_twins(struct side *side, struct side *other);
+
 bool results_differ(const struct pairing *pairing, uint32_t a, uint32_t b);
+/* False only if both act on objects, and those are not the same. */
+bool same_subject(const struct pairing *pairing, uint32_t a, uint32_t b);
 /* Returns how many fields differ between two steps. @visit may be NULL. */
 unsigned int differing_fields(const struct pairing *pairing, uint32_t a, uint32_t b,
 			      field_visitor *visit, void *context);

@@ -151,7 +151,8 @@ static void add_extra(struct script *script, const struct call_type *type,
 	struct path *path =
 		vocabulary_path(script->reader->vocabulary, &type->inputs, field->name, 0, field);
 
-	path->aspect = type->aspect;
+	/* A log that names a request does not give its size. */
+	path->aspect = type->aspect == ASPECT_CALLS ? ASPECT_ARRAYS : type->aspect;
 	add_value(script, path, value);
 }
 
@@ -214,6 +215,7 @@ static struct thing *note_object(struct script *script, const struct object *obj
 	thing = &script->things[kind][object->number];
 	thing->queue = object->duties[0].queue;
 	thing->roles = object->duties[0].roles;
+	thing->is_svm_range = object->key.context == SVM_CONTEXT;
 	return thing;
 }
 
@@ -262,7 +264,9 @@ static enum aside why_aside(const struct event *event)
 	const struct kfdt_call *call = event_call(event);
 	bool went_wrong = event_failed(event) && !event->expected;
 
-	if (abi_is_restart(call->error) || call->error == EINTR)
+	/* The thunk and libdrm repeat a call that gives either errno. */
+	if (abi_is_restart(call->error) ||
+	    (call->syscall == KFDT_IOCTL && (call->error == EINTR || call->error == EAGAIN)))
 		return ASIDE_RESTARTS;
 	if (call->syscall == KFDT_OPEN || call->syscall == KFDT_MMAP)
 		return went_wrong || (call->device == KFDT_KFD &&
@@ -288,7 +292,6 @@ static void note_aspects(struct script *script, const struct event *event)
 	script->has[ASPECT_FIELDS] |= is_ioctl && (event->in.size || event->out.size);
 	script->has[ASPECT_ARRAYS] |= is_ioctl && event->in.size;
 	script->has[ASPECT_THREADS] |= !(call->head.flags & KFDT_NO_THREAD);
-	script->has[ASPECT_PHASES] |= event->phase != NULL;
 	script->has[ASPECT_OPENS] |= call->syscall == KFDT_OPEN;
 	script->has[ASPECT_MMAPS] |= call->syscall == KFDT_MMAP;
 	script->has[ASPECT_TIMES] |= event_duration(event, &ns);
@@ -327,7 +330,7 @@ static void on_ended(void *context, struct event *event)
 				      step->type->kfd_request == KFD_SVM))
 		note_size(script, step, event);
 	add_fields(script, event, step->type);
-	if (step->type->kfd_request && step->type->kfd_request != KFD_SVM &&
+	if (event->in.size && step->type->kfd_request && step->type->kfd_request != KFD_SVM &&
 	    (event->request->older_size ||
 	     _IOC_SIZE(event_call(event)->request) != event->request->size))
 		add_extra(script, step->type, &struct_size, _IOC_SIZE(event_call(event)->request));
@@ -363,6 +366,7 @@ static void on_began(void *context, struct event *event)
 		APPEND(reader->first_strands, reader->process_count) = strand;
 	} else if (event->first->type == KFDT_PHASE) {
 		reader->last_phase = NULL;
+		script->has[ASPECT_PHASES] |= phase_of(script, event) != NULL;
 	} else if (event->first->type == KFDT_OMITTED) {
 		script->omitted += record_note(event->first)->value;
 	} else if (event->first->type == KFDT_PROCESS_EXIT) {

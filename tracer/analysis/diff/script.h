@@ -56,7 +56,9 @@ struct step {
 /* An object. */
 struct thing {
 	uint32_t creator; /* a step, or UNPAIRED */
-	uint32_t queue, roles;
+	uint32_t queue;
+	uint16_t roles;
+	bool is_svm_range;
 };
 
 /* A thread. */
