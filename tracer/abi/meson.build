@@ -9,3 +9,9 @@ abi_sources = files(
   'rocm.c',
   'syscalls.c',
 )
+
+# What the driver says in words. The hooks have no use for it.
+abi_text_sources = files(
+  'kernel_message.c',
+  'smi.c',
+)

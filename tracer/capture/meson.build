@@ -1,6 +1,7 @@
 capture_sources = files(
   'capture.c',
   'command.c',
+  'kernel_log.c',
   'lanes.c',
   'mappings.c',
   'preload_source.c',

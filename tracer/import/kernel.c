@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* The kernel's messages, as dmesg, the journal and syslog print them. */
-#include "import/kernel.h"
-
 #include <time.h>
 
+#include "abi/kernel_message.h"
 #include "import/formats.h"
 #include "util/clock.h"
 
@@ -11,53 +10,13 @@
 #define PREFIX_MAX 128
 #define ANY_COMMON_YEAR 2001
 
-/* Older drivers tag only some lines of a page fault, and people trim the tags. */
-static const char *const untagged[] = {
-	"[gfxhub",
-	"[mmhub",
-	"in page starting at address",
-	"VM_L2_PROTECTION_FAULT_STATUS",
-	"GCVM_L2_PROTECTION_FAULT_STATUS",
-	"MMVM_L2_PROTECTION_FAULT_STATUS",
-	"VM_CONTEXT1_PROTECTION_FAULT",
-	"Faulty UTCL2 client ID",
-	"MORE_FAULTS: ",
-	"WALKER_ERROR: ",
-	"PERMISSION_FAULTS: ",
-	"MAPPING_ERROR: ",
-	"RW: 0x",
-	"Evicting PASID ",
-	"Restoring PASID ",
-	"Started evicting pasid ",
-	"Finished evicting pasid ",
-	"Started restoring pasid ",
-	"Finished restoring pasid ",
-	"qcm fence wait loop timeout",
-	"The cp might be in an unrecoverable state",
-	"Resetting wave fronts",
-	NULL,
-};
-
-bool kernel_message_is_ours(const char *message, size_t length)
-{
-	static const char *const names[] = { "amdgpu", "kfd", "KFD", NULL };
-	/* These only list the driver among others, or quote its parameters. */
-	static const char *const lists[] = { "Modules linked in:", "Command line:",
-					     "Kernel command line:", NULL };
-	struct span text = { message, message + length };
-
-	take_blanks(&text);
-	return (contains_any(text, names) && !starts_with_any(text, lists)) ||
-	       starts_with_any(text, untagged);
-}
-
 /* Whether the message alone shows that it is the driver's. */
 static bool speaks_for_itself(struct span text)
 {
 	static const char *const tags[] = { "amdgpu: ", "kfd kfd: ", "kfd: ", "amdkfd: ", NULL };
 	uint64_t domain;
 
-	if (starts_with_any(text, tags) || starts_with_any(text, untagged))
+	if (starts_with_any(text, tags) || starts_with_any(text, kernel_untagged_messages))
 		return true;
 	if (starts_with(text, "[drm"))
 		return kernel_message_is_ours(text.at, span_size(text));

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "abi/abi.h"
-#include "import/scan.h"
+#include "util/scan.h"
 
 #define LOG_LINE_MAX (64U << 10)
 /* How far an importer can look ahead. */

@@ -4,7 +4,6 @@ import_sources = files(
   'lines.c',
   'log.c',
   'runtime.c',
-  'scan.c',
   'strace.c',
   'strace_calls.c',
   'strace_line.c',

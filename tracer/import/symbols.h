@@ -3,7 +3,7 @@
 #ifndef IMPORT_SYMBOLS_H
 #define IMPORT_SYMBOLS_H
 
-#include "import/scan.h"
+#include "util/scan.h"
 
 #define KFD_REQUEST_PREFIX "AMDKFD_IOC_"
 #define DRM_REQUEST_PREFIX "DRM_IOCTL_"

@@ -5,6 +5,7 @@ util_sources = files(
   'message.c',
   'proc.c',
   'ranges.c',
+  'scan.c',
   'string_set.c',
   'text.c',
 )

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "import/scan.h"
+#include "util/scan.h"
 
 #include "util/clock.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Taking a line apart. A take_ function moves past what it matched, and stays if it fails. */
-#ifndef IMPORT_SCAN_H
-#define IMPORT_SCAN_H
+#ifndef UTIL_SCAN_H
+#define UTIL_SCAN_H
 
 #include <stdbool.h>
 #include <stdint.h>
