@@ -54,7 +54,7 @@ enum kfdt_flag {
 	KFDT_DURATION_ONLY = 1 << 8, /* with KFDT_NO_TIME: the time counts from the entry's */
 	/* On an exit. */
 	KFDT_INJECTED_FAILURE = 1 << 9, /* the driver never saw the call */
-	KFDT_INJECTED_DELAY = 1 << 10,
+	KFDT_INJECTED_DELAY = 1 << 10,  /* on its entry too */
 };
 
 enum kfdt_log {

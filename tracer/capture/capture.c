@@ -287,6 +287,11 @@ void capture_kill(struct capture *capture)
 	tracker_each_alive(capture->tracker, kill_process, NULL);
 }
 
+const struct inject_tally *capture_inject_tallies(const struct capture *capture)
+{
+	return capture->source->inject_tallies;
+}
+
 int capture_wait_status(struct capture *capture)
 {
 	if (capture->command.pid && !capture->exited_ns && !capture->killed_ns) {

@@ -13,6 +13,7 @@
 #include <sys/types.h>
 
 #include "capture/command.h"
+#include "capture/inject.h"
 #include "trace/record.h"
 
 /*
@@ -40,6 +41,7 @@ struct capture_options {
 	const char *library;
 	bool drop_when_full;
 	bool synchronous; /* a call waits until its entry is acknowledged */
+	const struct inject_rules *inject; /* or NULL */
 
 	/* For eBPF. */
 	bool kernel_steps;
@@ -63,6 +65,9 @@ void capture_each_process(const struct capture *capture, void (*visit)(void *con
 			  void *context);
 /* Kills the command and all that it started. */
 void capture_kill(struct capture *capture);
+
+/* One for each rule. They go with capture_wait_status(). */
+const struct inject_tally *capture_inject_tallies(const struct capture *capture);
 
 /* These two are for after the last capture_collect(). */
 enum kfdt_end capture_end(const struct capture *capture);

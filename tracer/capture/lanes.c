@@ -95,6 +95,12 @@ void lanes_give_to(struct lanes *lanes, uid_t uid)
 	shmctl(lanes->id, IPC_SET, &status);
 }
 
+const struct inject_tally *lanes_inject(struct lanes *lanes, const struct inject_rules *rules)
+{
+	lanes->session->inject = *rules;
+	return lanes->session->inject_tallies;
+}
+
 void lanes_close(struct lanes *lanes)
 {
 	lanes->session->collector = 0;

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "capture/inject.h"
 #include "trace/record.h"
 
 /* Returns NULL with errno set. The calling thread must stay alive until lanes_free(). */
@@ -14,6 +15,9 @@ void lanes_give_to(struct lanes *lanes, uid_t uid);
 /* After either of these, hooks that are still attached stop recording. */
 void lanes_close(struct lanes *lanes);
 void lanes_free(struct lanes *lanes);
+
+/* Before any program attaches. Returns the tallies of @rules, which last until lanes_free(). */
+const struct inject_tally *lanes_inject(struct lanes *lanes, const struct inject_rules *rules);
 
 int lanes_id(const struct lanes *lanes);
 bool lanes_have_writers(const struct lanes *lanes);

@@ -2,6 +2,8 @@ capture_sources = files(
   'capture.c',
   'command.c',
   'kernel_log.c',
+  'inject.c',
+  'inject_condition.c',
   'lanes.c',
   'mappings.c',
   'preload_source.c',

@@ -132,6 +132,8 @@ struct source *preload_source_new(const struct capture_options *options)
 			sizeof(struct session) >> 20, strerror(errno));
 		goto fail;
 	}
+	if (options->inject)
+		preload->source.inject_tallies = lanes_inject(preload->lanes, options->inject);
 	if (options->user)
 		lanes_give_to(preload->lanes, options->user->uid);
 	return &preload->source;

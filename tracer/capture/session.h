@@ -15,6 +15,7 @@
 
 #include <kfdtrace/marker.h>
 
+#include "capture/inject.h"
 #include "capture/notes.h"
 
 /* Holds the segment's id. */
@@ -48,10 +49,12 @@ struct session {
 	/* The collector's id, as a robust futex: the kernel marks it if the collector dies. */
 	_Atomic uint32_t collector;
 	atomic_bool death_reported;
+	struct inject_rules inject;
 
 	alignas(64) _Atomic uint32_t doorbell; /* a futex that wakes the collector */
 	_Atomic uint32_t round;                /* a futex that wakes writers, when tails move */
 	_Atomic uint64_t lost;
+	struct inject_tally inject_tallies[INJECT_RULES_MAX];
 
 	struct lane lanes[SESSION_LANES];
 	alignas(4096) uint8_t data[SESSION_LANES][LANE_SIZE];

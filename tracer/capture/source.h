@@ -7,6 +7,7 @@
 
 struct source {
 	bool sees_every_process; /* and reports each one's start and end itself */
+	const struct inject_tally *inject_tallies; /* of the rules that it was given */
 
 	/* In the command's process, before its exec. */
 	void (*prepare_command)(struct source *source);

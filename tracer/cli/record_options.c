@@ -46,6 +46,8 @@ bool record_options_take(struct record_options *options, int option, char **argv
 	case OPTION_GPUS:
 		options->gpus = optarg;
 		return virtual_gpu_count_is_valid(optarg);
+	case OPTION_INJECT:
+		return injection_add(&options->injection, optarg);
 	case OPTION_KERNEL:
 		options->kernel_steps = true;
 		return true;
@@ -93,6 +95,9 @@ static const char *backend_conflict(const struct record_options *options)
 {
 	if (options->backend == BACKEND_PRELOAD)
 		return options->kernel_steps ? "--kernel needs --backend ebpf" : NULL;
+	if (options->injection.rules.count)
+		return "--inject cannot go with --backend ebpf: its probes watch calls, and cannot "
+		       "fail or delay them";
 	if (options->synchronous)
 		return "--sync cannot go with --backend ebpf: an eBPF program cannot hold a call "
 		       "back "

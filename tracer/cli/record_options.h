@@ -20,6 +20,7 @@ struct record_options {
 	size_t flight_size;
 	bool has_user;
 	struct user user;
+	struct injection injection;
 };
 
 enum record_option {
@@ -27,6 +28,7 @@ enum record_option {
 	OPTION_DURATION,
 	OPTION_FLIGHT_RECORDER,
 	OPTION_GPUS,
+	OPTION_INJECT,
 	OPTION_KERNEL,
 	OPTION_LIVE,
 	OPTION_ON_FULL,
@@ -47,6 +49,7 @@ enum record_option {
 	{ "flight-recorder", required_argument, NULL, OPTION_FLIGHT_RECORDER }, \
 	{ "gpus", required_argument, NULL, OPTION_GPUS }, \
 	{ "help", no_argument, NULL, 'h' }, \
+	{ "inject", required_argument, NULL, OPTION_INJECT }, \
 	{ "kernel", no_argument, NULL, OPTION_KERNEL }, \
 	{ "live", no_argument, NULL, OPTION_LIVE }, \
 	{ "on-full", required_argument, NULL, OPTION_ON_FULL }, \
@@ -67,6 +70,8 @@ enum record_option {
 	"  --live                  print the timeline as it happens\n" \
 	"  --duration SECONDS      then stop recording, and let the programs run on\n" \
 	"  --timeout SECONDS       then say what each thread is waiting in, and kill them all\n" \
+	"  --inject RULE           fail or delay calls, as in CREATE_QUEUE:errno=EINVAL:when=2 or\n" \
+	"                          'ALLOC_MEMORY_OF_GPU:flags&VRAM:size>1G:delay=5ms'; repeatable\n" \
 	"  --sync                  put each call on disk before making it, in case the kernel dies\n" \
 	"  --on-full wait|drop     when the collector lags: wait (the default), or drop and count\n" \
 	"  --flight-recorder SIZE  keep only the latest calls, such as 64M of them, and write them\n" \

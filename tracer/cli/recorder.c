@@ -79,6 +79,7 @@ static bool prepare(struct recorder *recorder)
 		.library = library,
 		.drop_when_full = options->drop_when_full,
 		.synchronous = options->synchronous,
+		.inject = &options->injection.rules,
 		.kernel_steps = options->kernel_steps,
 	};
 
@@ -124,6 +125,7 @@ static int launch(struct recorder *recorder)
 	const struct recording *recording = recorder->recording;
 	int error;
 
+	injection_warn(&recording->options->injection);
 	if (recording->argv)
 		facts_start_clock(&recorder->facts);
 	error = -capture_launch(recorder->capture);
@@ -194,6 +196,8 @@ struct outcome record(const struct recording *recording)
 	if (recorder.backlog)
 		backlog_free(recorder.backlog);
 	if (outcome.ran) {
+		injection_sum_up(&recording->options->injection,
+				 capture_inject_tallies(recorder.capture));
 		notices_sum_up(
 			&recorder.notices, outcome.trace_is_whole ? recorder.file_name : NULL,
 			json_object_get_boolean(json_member(recorder.facts.known, "virtual")));

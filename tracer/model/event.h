@@ -75,6 +75,12 @@ static inline bool event_has_late_args(const struct event *event)
 	return event_is_imported(event) && event->entry && !event->in.size && event->out.size;
 }
 
+/* KFDT_INJECTED_FAILURE, KFDT_INJECTED_DELAY, both or neither. */
+static inline unsigned int event_injected(const struct event *event)
+{
+	return event_call(event)->head.flags & (KFDT_INJECTED_FAILURE | KFDT_INJECTED_DELAY);
+}
+
 /* The number of a KFD request that the tables have; otherwise 0, which no request has. */
 unsigned int event_kfd_request(const struct event *event);
 /* Whether the trace has both times, and so @ns is set. */

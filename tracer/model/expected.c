@@ -30,15 +30,12 @@ static const struct normal_failure normal_failures[] = {
 	{ KFD_CRIU_OP, ESRCH, "that process does not use KFD", "op", UINT32_MAX, KFD_CRIU_RESUME },
 };
 
-const char *why_expected(const struct event *event, const struct gpus *gpus)
+static const char *why_normal(const struct event *event, const struct gpus *gpus)
 {
 	const struct kfdt_call *call = event_call(event);
 
 	if (abi_is_restart(call->error))
 		return "a signal interrupted it; it restarts or gives EINTR";
-	if (event_kfd_request(event) == KFD_SET_EVENT && call->error == EINVAL && event->subject &&
-	    event->subject->released_by && event->subject->released_by != call->head.tid)
-		return "another thread was destroying it";
 	if (call->syscall == KFDT_OPEN && call->device == KFDT_DRM && gpus->count > 1 &&
 	    (call->error == ENOENT || call->error == EPERM))
 		return "a container need not be given every GPU";
@@ -51,4 +48,17 @@ const char *why_expected(const struct event *event, const struct gpus *gpus)
 			return normal->reason;
 	}
 	return NULL;
+}
+
+const char *why_expected(const struct event *event, const struct gpus *gpus)
+{
+	const struct kfdt_call *call = event_call(event);
+
+	/* The program cannot tell it from the driver's, but the driver's reason would be untrue. */
+	if (event_injected(event) & KFDT_INJECTED_FAILURE)
+		return why_normal(event, gpus) ? "healthy machines give it too" : NULL;
+	if (event_kfd_request(event) == KFD_SET_EVENT && call->error == EINVAL && event->subject &&
+	    event->subject->released_by && event->subject->released_by != call->head.tid)
+		return "another thread was destroying it";
+	return why_normal(event, gpus);
 }

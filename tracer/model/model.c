@@ -192,6 +192,7 @@ static struct event *begin_call(struct model *model, struct process *process,
 		else
 			totals->drm_ioctls++;
 	}
+	totals->injected_delays += !!(call->head.flags & KFDT_INJECTED_DELAY);
 	event->number = totals->kfd_ioctls;
 	event->gaps_before = totals->damaged;
 	effects_at_entry(model, event);
@@ -209,6 +210,7 @@ static void end_call(struct model *model, struct event *event)
 	if (event_failed(event)) {
 		event->expected = why_expected(event, &model->gpus);
 		model->totals.failed++;
+		model->totals.injected_failures += !!(event_injected(event) & KFDT_INJECTED_FAILURE);
 		model->totals.expected += event->expected != NULL;
 	}
 	effects_at_exit(model, event);

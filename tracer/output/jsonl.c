@@ -217,6 +217,10 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 	json_set_string(line, "expected", event->expected);
 	if (event->first->flags & KFDT_FOUND)
 		json_set(line, "began_before_trace", json_object_new_boolean(true));
+	if (event_injected(event)) {
+		json_set(line, "injected", json_object_new_boolean(true));
+		json_set_string(line, "injection", injection_name(event));
+	}
 	set_objects(jsonl, line, event);
 	set_chain(line, event);
 	return line;

@@ -164,6 +164,13 @@ void text_add_error(struct text *text, const struct kfdt_call *exit)
 		text_printf(text, "errno %d", exit->error);
 }
 
+const char *injection_name(const struct event *event)
+{
+	if (event_injected(event) & KFDT_INJECTED_FAILURE)
+		return event_injected(event) & KFDT_INJECTED_DELAY ? "delay and failure" : "failure";
+	return event_injected(event) ? "delay" : NULL;
+}
+
 static bool is_ordinary(const struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
@@ -204,10 +211,19 @@ static void tell_oddity(const struct story *story)
 		text_add(story->text, ", whose type is not 'K'");
 }
 
+static void tell_injection(const struct story *story)
+{
+	if (!injection_name(story->event))
+		return;
+	row_start_remark(story->row);
+	text_printf(story->text, "injected %s", injection_name(story->event));
+}
+
 static void tell_remarks(const struct story *story)
 {
 	const struct event *event = story->event;
 
+	tell_injection(story);
 	if (event->subject && event->subject->predates_trace) {
 		row_start_remark(story->row);
 		text_add(story->text, event_is_imported(event) ? "made outside the log"
@@ -242,6 +258,7 @@ void tell_call(struct row *row, const struct gpus *gpus, const struct event *eve
 			text_add(&row->text, ")");
 		}
 		row->tone = TONE_QUIET;
+		tell_injection(&story);
 		return;
 	}
 	tell_arguments(&story);

@@ -18,6 +18,8 @@ enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kf
 void text_add_record_text(struct text *words, const struct kfdt_record *record);
 /* "CREATE_QUEUE", "DBG_TRAP (0x82)", "ioctl 0xc0084b99" */
 void text_add_call_name(struct text *text, const struct kfdt_call *call);
+/* "failure", "delay", "delay and failure", or NULL if --inject left the call alone. */
+const char *injection_name(const struct event *event);
 /* "EINVAL", "errno 600" */
 void text_add_error(struct text *text, const struct kfdt_call *exit);
 

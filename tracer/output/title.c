@@ -211,6 +211,15 @@ static void add_nonzero(struct text *text, uint64_t count, const char *noun)
 	text_add_count(text, count, noun);
 }
 
+static void add_injected(struct text *text, uint64_t count, const char *noun)
+{
+	if (!count)
+		return;
+	text_add(text, DOT);
+	text_add_count(text, count, noun);
+	text_add(text, " injected");
+}
+
 void text_add_totals(struct text *text, const struct totals *totals)
 {
 	uint64_t unexpected = totals->failed - totals->expected;
@@ -238,6 +247,8 @@ void text_add_totals(struct text *text, const struct totals *totals)
 		text_printf(text, DOT "%" PRIu64 " failed", unexpected);
 	if (totals->expected)
 		text_printf(text, DOT "%" PRIu64 " failed as expected", totals->expected);
+	add_injected(text, totals->injected_failures, "failure");
+	add_injected(text, totals->injected_delays, "delay");
 	if (totals->unfinished)
 		text_printf(text, DOT "%" PRIu64 " unfinished", totals->unfinished);
 	if (totals->lost)

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-#include "capture/preload/call.h"
+#include "capture/preload/inject.h"
 #include "capture/preload/real.h"
 #include "capture/preload/send.h"
 #include "util/macros.h"
@@ -26,8 +26,7 @@ static HOT __attribute__((noinline)) int trace_ioctl(ioctl_function *forward, st
 	call.args_size = _IOC_SIZE(request);
 	call.nested = known ? known->nested : NULL;
 
-	call_enter(&call);
-	result = forward(fd, request, argument);
+	result = call_enter_or_fail(&call) ? forward(fd, request, argument) : -1;
 	call_exit(&call, result);
 	return result;
 }

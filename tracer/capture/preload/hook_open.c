@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "capture/preload/call.h"
+#include "capture/preload/inject.h"
 #include "capture/preload/real.h"
 
 struct opening {
@@ -13,24 +13,26 @@ struct opening {
 	struct node named;
 };
 
-static void enter(struct opening *opening, struct node node)
+static void describe(struct opening *opening, struct node node)
 {
 	call_init(&opening->call, self_checked(), KFDT_OPEN, -1, node);
 	opening->call.path = opening->path;
 	opening->call.args = &opening->args;
 	opening->call.args_size = sizeof(opening->args);
-	call_enter(&opening->call);
 }
 
-static void before_open(struct opening *opening, const char *path, int flags)
+/* Returns false, with errno set, if the file must not be opened. */
+static bool before_open(struct opening *opening, const char *path, int flags)
 {
 	struct caller caller = self();
 
 	opening->path = path;
 	opening->args.flags = flags;
 	opening->named = caller.session ? path_node(&caller, path) : (struct node){ 0 };
-	if (opening->named.device)
-		enter(opening, opening->named);
+	if (!opening->named.device)
+		return true;
+	describe(opening, opening->named);
+	return call_enter_or_fail(&opening->call);
 }
 
 static int after_open(struct opening *opening, int fd)
@@ -40,8 +42,10 @@ static int after_open(struct opening *opening, int fd)
 	fd_forget(fd);
 	opened = fd_node(fd);
 	/* Under another name, such as a link's, the device shows only once it is open. */
-	if (!opening->named.device && opened.device)
-		enter(opening, opened);
+	if (!opening->named.device && opened.device) {
+		describe(opening, opened);
+		call_enter(&opening->call);
+	}
 	if (opening->named.device || opened.device)
 		call_exit(&opening->call, fd);
 	return fd;
@@ -55,8 +59,7 @@ static bool takes_mode(int flags)
 /* clang-format off */
 #define OPEN_BODY(forwarded) \
 	struct opening opening; \
-	before_open(&opening, path, flags); \
-	return after_open(&opening, real()->forwarded)
+	return after_open(&opening, before_open(&opening, path, flags) ? real()->forwarded : -1)
 
 #define READ_MODE() \
 	mode_t mode = 0; \
@@ -105,8 +108,7 @@ static FILE *trace_fopen(__typeof__(fopen) *forward, const char *path, const cha
 	struct opening opening;
 	FILE *file;
 
-	before_open(&opening, path, flags_of_mode(mode));
-	file = forward(path, mode);
+	file = before_open(&opening, path, flags_of_mode(mode)) ? forward(path, mode) : NULL;
 	after_open(&opening, file ? fileno(file) : -1);
 	return file;
 }

@@ -7,6 +7,7 @@ preload_sources = files(
   'hook_memory.c',
   'hook_open.c',
   'hook_process.c',
+  'inject.c',
   'lock.c',
   'peek.c',
   'real.c',

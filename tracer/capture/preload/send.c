@@ -46,7 +46,7 @@ static COLD void report_collector_death(struct session *session)
 		real()->syscall(SYS_write, output.fd, text, sizeof(text) - 1);
 }
 
-static bool collector_is_listening(struct session *session)
+bool collector_is_listening(struct session *session)
 {
 	static atomic_bool tried_to_report;
 	uint32_t word = atomic_load_explicit(&session->collector, memory_order_relaxed);

@@ -34,6 +34,8 @@ void draft_add(struct draft *draft, struct kfdt_part part, const void *from);
 void draft_add_string(struct draft *draft, const char *from, size_t most);
 void draft_send(struct draft *draft);
 
+bool collector_is_listening(struct session *session);
+
 /* For a forked child. Returns whether the thread was writing a record, which is its parent's. */
 bool send_after_fork(void);
 
