@@ -7,6 +7,7 @@ abi_sources = files(
   'kfd_types.c',
   'nested.c',
   'rocm.c',
+  'save_area.c',
   'syscalls.c',
 )
 

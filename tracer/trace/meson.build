@@ -3,5 +3,6 @@ trace_sources = files(
   'header.c',
   'reader.c',
   'record.c',
+  'topology.c',
   'writer.c',
 )
