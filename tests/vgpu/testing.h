@@ -21,7 +21,7 @@ static inline bool over_fuse(void)
 {
 	const char *transport = getenv("KFDTRACE_VIRTUAL");
 
-	return transport && !strcmp(transport, "fuse");
+	return transport && !strncmp(transport, "fuse", strlen("fuse"));
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/arguments.h"
 #include "cli/words.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -54,6 +55,20 @@ bool virtual_gpu_count_is_valid(const char *text)
 	return false;
 }
 
+bool virtual_driver_is_valid(const char *text)
+{
+	static const char *const drivers[] = { "6.1", "6.12", NULL };
+
+	return parse_choice("--driver", text, drivers, &(unsigned int){ 0 });
+}
+
+bool virtual_model_is_valid(const char *text)
+{
+	static const char *const models[] = { "gfx906", "gfx942", "gfx1100", NULL };
+
+	return parse_choice("--gpu-model", text, models, &(unsigned int){ 0 });
+}
+
 static bool is_present(const char *name)
 {
 	char *path = companion_path(name);
@@ -84,6 +99,8 @@ void restart_on_virtual_gpu(char *const *argv, struct virtual_machine machine)
 	self = own_path();
 	add_option(&arguments, "--transport", machine.transport);
 	add_option(&arguments, "--gpus", machine.gpus);
+	add_option(&arguments, "--driver", machine.driver);
+	add_option(&arguments, "--gpu-model", machine.model);
 	words_add(&arguments, "--");
 	words_add(&arguments, self);
 	words_add_all(&arguments, argv);

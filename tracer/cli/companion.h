@@ -12,11 +12,13 @@
 
 /* The launcher's options. NULL stands for its default. */
 struct virtual_machine {
-	const char *transport, *gpus;
+	const char *transport, *gpus, *driver, *model;
 };
 
-/* Says why, if it is not. */
+/* Each says why, if it is not. */
 bool virtual_gpu_count_is_valid(const char *text);
+bool virtual_driver_is_valid(const char *text);
+bool virtual_model_is_valid(const char *text);
 
 /* The caller frees it. */
 char *companion_path(const char *name);

@@ -18,6 +18,8 @@ static const char help[] =
 	"  --format text|json  for people (the default), or for scripts\n"
 	"  --virtual           list the virtual GPU in place of this machine's\n"
 	"  --gpus N            the same, with N of them\n"
+	"  --gpu-model MODEL   the same, as gfx906, gfx942 or gfx1100\n"
+	"  --driver 6.1|6.12   the same, with the driver of this Linux\n"
 	"  --timeout SECONDS   how long a driver or a runtime may take to answer (default: 30)\n"
 	"  -h, --help          print this text\n\n"
 	"Exit status: 0, whatever is missing or broken; 2 for trouble.\n";
@@ -46,7 +48,9 @@ int command_devices(int argc, char **argv)
 {
 	static const char *const formats[] = { "text", "json", NULL };
 	static const struct option options[] = {
+		{ "driver", required_argument, NULL, 'd' },
 		{ "format", required_argument, NULL, 'f' },
+		{ "gpu-model", required_argument, NULL, 'm' },
 		{ "gpus", required_argument, NULL, 'g' },
 		{ "timeout", required_argument, NULL, 't' },
 		{ "virtual", no_argument, NULL, 'V' },
@@ -65,6 +69,10 @@ int command_devices(int argc, char **argv)
 			is_virtual = true;
 		else if (option == 'g')
 			is_valid = is_virtual = virtual_gpu_count_is_valid(machine.gpus = optarg);
+		else if (option == 'd')
+			is_valid = is_virtual = virtual_driver_is_valid(machine.driver = optarg);
+		else if (option == 'm')
+			is_valid = is_virtual = virtual_model_is_valid(machine.model = optarg);
 		else if (option == 't')
 			is_valid = parse_seconds("--timeout", optarg, &timeout_ns);
 		else

@@ -38,11 +38,17 @@ bool record_options_take(struct record_options *options, int option, char **argv
 			return false;
 		options->backend = choice;
 		return true;
+	case OPTION_DRIVER:
+		options->driver = optarg;
+		return virtual_driver_is_valid(optarg);
 	case OPTION_DURATION:
 		return parse_seconds("--duration", optarg, &options->duration_ns);
 	case OPTION_FLIGHT_RECORDER:
 		return parse_size("--flight-recorder", optarg, FLIGHT_SIZE_MIN,
 				  &options->flight_size);
+	case OPTION_GPU_MODEL:
+		options->gpu_model = optarg;
+		return virtual_model_is_valid(optarg);
 	case OPTION_GPUS:
 		options->gpus = optarg;
 		return virtual_gpu_count_is_valid(optarg);
@@ -83,7 +89,7 @@ struct virtual_machine record_options_machine(const struct record_options *optio
 	bool needs_system_calls = !options->transport && options->backend == BACKEND_EBPF;
 
 	return (struct virtual_machine){ needs_system_calls ? "fuse" : options->transport,
-					 options->gpus };
+					 options->gpus, options->driver, options->gpu_model };
 }
 
 static bool is_inproc(const char *transport)
@@ -118,6 +124,10 @@ static const char *conflict(const struct record_options *options)
 		return "--transport goes with --virtual";
 	if (options->gpus && !options->is_virtual)
 		return "--gpus goes with --virtual";
+	if (options->driver && !options->is_virtual)
+		return "--driver goes with --virtual";
+	if (options->gpu_model && !options->is_virtual)
+		return "--gpu-model goes with --virtual";
 	if (backend_conflict(options))
 		return backend_conflict(options);
 	if (options->synchronous && options->flight_size)

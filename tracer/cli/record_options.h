@@ -11,7 +11,7 @@ struct record_options {
 	const char *output; /* a pattern, or NULL for no file */
 	enum backend backend;
 	bool is_virtual;
-	const char *transport, *gpus;
+	const char *transport, *gpus, *driver, *gpu_model;
 	bool live;
 	bool drop_when_full, wait_when_full; /* neither, unless it was asked for */
 	bool synchronous;
@@ -25,8 +25,10 @@ struct record_options {
 
 enum record_option {
 	OPTION_BACKEND = 256,
+	OPTION_DRIVER,
 	OPTION_DURATION,
 	OPTION_FLIGHT_RECORDER,
+	OPTION_GPU_MODEL,
 	OPTION_GPUS,
 	OPTION_INJECT,
 	OPTION_KERNEL,
@@ -45,8 +47,10 @@ enum record_option {
 /* clang-format off */
 #define RECORD_OPTIONS \
 	{ "backend", required_argument, NULL, OPTION_BACKEND }, \
+	{ "driver", required_argument, NULL, OPTION_DRIVER }, \
 	{ "duration", required_argument, NULL, OPTION_DURATION }, \
 	{ "flight-recorder", required_argument, NULL, OPTION_FLIGHT_RECORDER }, \
+	{ "gpu-model", required_argument, NULL, OPTION_GPU_MODEL }, \
 	{ "gpus", required_argument, NULL, OPTION_GPUS }, \
 	{ "help", no_argument, NULL, 'h' }, \
 	{ "inject", required_argument, NULL, OPTION_INJECT }, \
@@ -67,6 +71,8 @@ enum record_option {
 	"  --virtual               run on the virtual GPU\n" \
 	"  --transport inproc|fuse how the virtual GPU is reached\n" \
 	"  --gpus N                how many virtual GPUs there are\n" \
+	"  --gpu-model MODEL       which virtual GPU: gfx906 (the default), gfx942 or gfx1100\n" \
+	"  --driver 6.1|6.12       the Linux whose driver the virtual GPU imitates\n" \
 	"  --live                  print the timeline as it happens\n" \
 	"  --duration SECONDS      then stop recording, and let the programs run on\n" \
 	"  --timeout SECONDS       then say what each thread is waiting in, and kill them all\n" \

@@ -10,26 +10,31 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "driver/settings.h"
+#include "driver/gpu.h"
 
 #define LIBRARY "libkfdtrace-vgpu.so"
 #define SERVER "kfdtrace-vgpud"
 #define COMPANION_PATH_MAX (PATH_MAX + NAME_MAX)
+#define SETTINGS_MAX 64
 #define PRELOAD_SEPARATORS ": "
 
 static const char usage[] =
-	"Usage: kfdtrace virtual [--transport inproc|fuse] [--gpus N] -- COMMAND...\n"
+	"Usage: kfdtrace virtual [OPTION]... -- COMMAND...\n"
 	"\n"
 	"Runs COMMAND on the virtual GPU, untraced, and gives its exit status.\n"
 	"\n"
 	"  --transport inproc  answer the driver's calls inside the process (the default)\n"
 	"  --transport fuse    answer real system calls, which strace and eBPF can see\n"
 	"  --gpus N            how many GPUs the machine has, from 1 (the default) to 8\n"
+	"  --driver 6.1|6.12   the Linux whose driver is imitated (default: 6.1)\n"
+	"  --gpu-model MODEL   gfx906 (the default), gfx942 or gfx1100; kernels run only as "
+	"gfx906\n"
 	"  -h, --help          show this help\n";
 
 struct settings {
 	bool is_fuse;
 	long gpus;
+	const char *driver, *model;
 };
 
 static bool parse_transport(const char *name)
@@ -49,11 +54,27 @@ static long parse_gpus(const char *text)
 	return count;
 }
 
+static const char *parse_driver(const char *name)
+{
+	if (strcmp(name, DEFAULT_DRIVER) != 0 && strcmp(name, NEWER_DRIVER) != 0)
+		fail(OWN_FAILURE, "unknown driver '%s': use 6.1 or 6.12", name);
+	return name;
+}
+
+static const char *parse_model(const char *name)
+{
+	if (!find_model(name))
+		fail(OWN_FAILURE, "unknown GPU model '%s': use gfx906, gfx942 or gfx1100", name);
+	return name;
+}
+
 static char **parse_options(int argc, char **argv, struct settings *settings)
 {
 	static const struct option options[] = {
 		{ "transport", required_argument, NULL, 't' },
 		{ "gpus", required_argument, NULL, 'g' },
+		{ "driver", required_argument, NULL, 'd' },
+		{ "gpu-model", required_argument, NULL, 'm' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -69,6 +90,10 @@ static char **parse_options(int argc, char **argv, struct settings *settings)
 			fail(OWN_FAILURE, "unknown option %s", argv[optind - 1]);
 		if (option == 'g')
 			settings->gpus = parse_gpus(optarg);
+		else if (option == 'd')
+			settings->driver = parse_driver(optarg);
+		else if (option == 'm')
+			settings->model = parse_model(optarg);
 		else
 			settings->is_fuse = parse_transport(optarg);
 	}
@@ -77,13 +102,25 @@ static char **parse_options(int argc, char **argv, struct settings *settings)
 	return argv + optind;
 }
 
+static void add_setting(char text[SETTINGS_MAX], const char *name, const char *value,
+			const char *usual)
+{
+	size_t length = strlen(text);
+
+	if (strcmp(value, usual) != 0)
+		(void)snprintf(text + length, SETTINGS_MAX - length, "%s%s", name, value);
+}
+
 static void publish(const struct settings *settings)
 {
-	const char *transport = settings->is_fuse ? "fuse" : "inproc";
-	char text[64];
+	char text[SETTINGS_MAX] = "", count[SETTINGS_MAX];
 
-	(void)snprintf(text, sizeof(text), "%s" GPUS_SETTING "%ld", transport, settings->gpus);
-	set_variable(SETTINGS_VARIABLE, settings->gpus == 1 ? transport : text);
+	(void)snprintf(count, sizeof(count), "%ld", settings->gpus);
+	add_setting(text, "", settings->is_fuse ? "fuse" : "inproc", "");
+	add_setting(text, GPUS_SETTING, count, "1");
+	add_setting(text, DRIVER_SETTING, settings->driver, DEFAULT_DRIVER);
+	add_setting(text, MODEL_SETTING, settings->model, INTERPRETED_MODEL);
+	set_variable(SETTINGS_VARIABLE, text);
 }
 
 static void find_companion(char path[COMPANION_PATH_MAX], const char *name)
@@ -156,11 +193,18 @@ static void become_server(char **command)
 
 int main(int argc, char **argv)
 {
-	struct settings settings = { .gpus = 1 };
+	struct settings settings = { .gpus = 1,
+				     .driver = DEFAULT_DRIVER,
+				     .model = INTERPRETED_MODEL };
 	char **command = parse_options(argc, argv, &settings);
 	char library[COMPANION_PATH_MAX];
 
 	publish(&settings);
+	if (strcmp(settings.model, INTERPRETED_MODEL) != 0)
+		(void)fprintf(stderr,
+			      "kfdtrace: the virtual GPU has the topology of %s, but executes "
+			      "kernels only as " INTERPRETED_MODEL "\n",
+			      settings.model);
 	if (settings.is_fuse)
 		become_server(command);
 	find_library(library);

@@ -18,4 +18,6 @@ vgpu_command_sources = files('command.c')
 subdir('inproc')
 subdir('fuse')
 
-vgpu_launcher = declare_dependency(sources: vgpu_command_sources + files('launcher.c'))
+vgpu_launcher = declare_dependency(
+  sources: [vgpu_command_sources, vgpu_model_sources, files('launcher.c')],
+)

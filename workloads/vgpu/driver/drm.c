@@ -23,7 +23,7 @@ static int version(struct vgpu_call *call)
 	struct drm_version *args = call->args;
 
 	args->version_major = 3;
-	args->version_minor = 49;
+	args->version_minor = driver_version >= LINUX_6_12 ? 61 : 49;
 	args->version_patchlevel = 0;
 	if (copy_string(call, args->name, &args->name_len, "amdgpu") ||
 	    copy_string(call, args->date, &args->date_len, "20150101") ||
@@ -45,19 +45,19 @@ static int device_info(struct vgpu_call *call)
 	const struct gpu *gpu = call->file->gpu;
 	struct drm_amdgpu_info_device device = {
 		.device_id = gpu->pci_device,
-		.external_rev = 0x28,
+		.external_rev = gpu->external_revision,
 		.pci_rev = gpu->pci_revision,
-		.family = AMDGPU_FAMILY_AI,
-		.num_shader_engines = 1,
-		.num_shader_arrays_per_engine = 1,
+		.family = gpu->family,
+		.num_shader_engines = gpu->arrays / gpu->arrays_per_engine / gpu->xccs,
+		.num_shader_arrays_per_engine = gpu->arrays_per_engine,
 		.gpu_counter_freq = GPU_CLOCK_KHZ,
 		.cu_active_number = gpu->compute_units,
-		.num_cu_per_sh = gpu->compute_units,
+		.num_cu_per_sh = gpu->units_per_array,
 		.virtual_address_offset = 0x200000,
 		.virtual_address_max = GPU_ADDRESS_LIMIT,
 		.virtual_address_alignment = VGPU_PAGE_SIZE,
 		.gart_page_size = VGPU_PAGE_SIZE,
-		.wave_front_size = 64,
+		.wave_front_size = gpu->wave_size,
 	};
 
 	return answer(call, &device, sizeof(device));

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Events, and the calls that wait for them. */
+#include <string.h>
 #include <utlist.h>
 
 #include "ioctls.h"
@@ -15,6 +16,7 @@ struct event {
 	uint32_t type;
 	bool auto_reset;
 	bool signalled;
+	uint64_t age; /* one more than the times that it was set */
 	struct kfd_hsa_memory_exception_data fault;
 };
 
@@ -22,6 +24,7 @@ struct waiter {
 	struct event *event; /* NULL once destroyed */
 	bool queued;         /* the event was not signalled when the wait began */
 	bool activated;
+	bool wants_age;
 };
 
 struct wait {
@@ -93,6 +96,7 @@ static void set_event(struct vgpu_process *process, struct event *event)
 	bool awaited = notify(process, event, false);
 
 	event->signalled = !(event->auto_reset && awaited);
+	event->age++;
 }
 
 static void clear_slot(struct vgpu_process *process, uint32_t id)
@@ -166,6 +170,7 @@ int kfd_create_event(struct vgpu_call *call)
 		return -ENOMEM;
 	event->type = args->event_type;
 	event->auto_reset = args->auto_reset;
+	event->age = 1;
 
 	int id = event->type == KFD_IOC_EVENT_SIGNAL || event->type == KFD_IOC_EVENT_DEBUG_EVENT
 			 ? add_signal_event(process, event, args)
@@ -229,6 +234,19 @@ static uint64_t event_data_address(const struct vgpu_call *call, uint32_t index)
 	return args->events_ptr + index * sizeof(struct kfd_event_data);
 }
 
+/* Since Linux 6.12, a caller may give the age that it last saw, and so miss no signal. */
+static struct waiter begin_waiting(struct event *event, const struct kfd_event_data *data)
+{
+	uint64_t last_age = 0;
+
+	if (driver_version >= LINUX_6_12 && event->type == KFD_IOC_EVENT_SIGNAL)
+		memcpy(&last_age, data, sizeof(last_age));
+
+	bool is_due = event->signalled || (last_age && last_age != event->age);
+
+	return (struct waiter){ event, !is_due, is_due, last_age != 0 };
+}
+
 static int add_waiters(struct vgpu_call *call, struct wait *wait)
 {
 	for (uint32_t i = 0; i < wait->count; i++) {
@@ -241,7 +259,7 @@ static int add_waiters(struct vgpu_call *call, struct wait *wait)
 
 		if (!event)
 			return -EINVAL;
-		wait->waiters[i] = (struct waiter){ event, !event->signalled, event->signalled };
+		wait->waiters[i] = begin_waiting(event, &data);
 		if (event->auto_reset)
 			event->signalled = false;
 	}
@@ -290,6 +308,10 @@ static int complete_wait(struct vgpu_call *call, const struct wait *wait)
 		if (wait->waiters[i].activated && event->type == KFD_IOC_EVENT_MEMORY &&
 		    copy_to_user(call->process, event_data_address(call, i), &event->fault,
 				 sizeof(event->fault)))
+			return -EFAULT;
+		if (wait->waiters[i].activated && wait->waiters[i].wants_age &&
+		    copy_to_user(call->process, event_data_address(call, i), &event->age,
+				 sizeof(event->age)))
 			return -EFAULT;
 	}
 	return 0;

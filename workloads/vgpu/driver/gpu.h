@@ -13,6 +13,7 @@
 #define SYSTEM_MEMORY_SIZE (16ULL << 30)
 
 struct gpu {
+	const char *model; /* as the launcher names it */
 	const char *name;
 	uint32_t node; /* in the topology, where the CPU is node 0 */
 	uint32_t id;
@@ -20,8 +21,25 @@ struct gpu {
 	uint32_t gfx_version;
 	uint32_t pci_device;
 	uint32_t pci_revision;
-	uint32_t compute_units;
+	uint32_t family;
+	uint32_t external_revision;
+	uint32_t xccs;
+	uint32_t compute_units; /* of all XCCs, as are the arrays */
+	uint32_t arrays;
+	uint32_t arrays_per_engine;
+	uint32_t units_per_array; /* counting those that are fused off */
+	uint32_t simds_per_unit;
+	uint32_t waves_per_simd;
+	uint32_t wave_size;
+	uint32_t vgpr_bytes_per_unit;
+	uint32_t clock_mhz;
+	uint32_t firmware;
+	uint32_t sdma_firmware;
+	uint32_t debug_properties;
+	uint32_t cp_queues;
+	uint32_t queues_per_process;
 	uint32_t sdma_engines;
+	uint32_t xgmi_engines;
 	uint32_t sdma_queues_per_engine;
 	uint64_t vram_size;
 };
@@ -29,6 +47,22 @@ struct gpu {
 /* vgpu_start() fills these in. */
 extern struct gpu gpus[GPU_LIMIT];
 extern uint32_t gpu_count;
+extern enum driver_version {
+	LINUX_6_1,
+	LINUX_6_12,
+} driver_version;
+
+/* Returns NULL for an unknown model. */
+const struct gpu *find_model(const char *name);
+
+/* What Linux 6.12 expects of the memory that a queue's waves are saved in, for each XCC. */
+struct save_area {
+	uint32_t control_stack_size;
+	uint32_t size; /* with the control stack, and without the debugger's part */
+	uint32_t debugger_size;
+};
+
+struct save_area save_area_of(const struct gpu *gpu);
 
 uint64_t gpu_clock(void);
 

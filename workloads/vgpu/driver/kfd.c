@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* /dev/kfd as Linux 6.1 has it: dispatch, and the requests that create no object. */
+/* /dev/kfd: dispatch, and the requests that create no object. */
 #include "ioctls.h"
 #include "isa.h"
+#include "newer_abi.h"
 
-/* Not the header's version, which may be newer than the driver that is imitated here. */
-#define KFD_MINOR 11
+/* Not the header's version, which need not be that of the driver that is imitated. */
+static const uint32_t minor_versions[] = { [LINUX_6_1] = 11, [LINUX_6_12] = 17 };
 
 struct handler {
 	uint32_t request;
 	int (*run)(struct vgpu_call *call);
+	enum driver_version since;
 };
 
 static int get_version(struct vgpu_call *call)
@@ -16,7 +18,7 @@ static int get_version(struct vgpu_call *call)
 	struct kfd_ioctl_get_version_args *args = call->args;
 
 	args->major_version = KFD_IOCTL_MAJOR_VERSION;
-	args->minor_version = KFD_MINOR;
+	args->minor_version = minor_versions[driver_version];
 	return 0;
 }
 
@@ -181,7 +183,41 @@ static int deprecated(struct vgpu_call *call)
 	return -EPERM;
 }
 
+static int not_implemented(const char *feature)
+{
+	transport_report("%s is not implemented", feature);
+	return -EOPNOTSUPP;
+}
+
+static int export_dmabuf(struct vgpu_call *call)
+{
+	const uint64_t *handle = call->args;
+
+	return process_buffer(call->process, *handle) ? not_implemented("exporting a DMA buffer")
+						      : -EINVAL;
+}
+
+static int debug_trap(struct vgpu_call *call)
+{
+	(void)call;
+	return not_implemented("the debugger interface");
+}
+
+static int runtime_enable(struct vgpu_call *call)
+{
+	const struct runtime_args *args = call->args;
+	bool enable = args->mode & RUNTIME_MODE_ENABLE;
+
+	if (enable && call->process->runtime_enabled)
+		return -EBUSY;
+	if (enable && process_has_queues(call->process))
+		return -EEXIST;
+	call->process->runtime_enabled = enable;
+	return 0;
+}
+
 #define HANDLER(name, run) [_IOC_NR(AMDKFD_IOC_##name)] = { AMDKFD_IOC_##name, run }
+#define NEWER_HANDLER(name, run) [_IOC_NR(REQUEST_##name)] = { REQUEST_##name, run, LINUX_6_12 }
 
 static const struct handler handlers[] = {
 	HANDLER(GET_VERSION, get_version),
@@ -219,6 +255,9 @@ static const struct handler handlers[] = {
 	HANDLER(SET_XNACK_MODE, kfd_set_xnack_mode),
 	HANDLER(CRIU_OP, criu),
 	HANDLER(AVAILABLE_MEMORY, kfd_available_memory),
+	NEWER_HANDLER(EXPORT_DMABUF, export_dmabuf),
+	NEWER_HANDLER(RUNTIME_ENABLE, runtime_enable),
+	NEWER_HANDLER(DBG_TRAP, debug_trap),
 };
 
 /* The argument goes back whether or not the request failed. */
@@ -235,7 +274,8 @@ int kfd_ioctl(struct vgpu_call *call)
 {
 	uint32_t number = _IOC_NR(call->request);
 
-	if (number >= sizeof(handlers) / sizeof(handlers[0]) || !handlers[number].run)
+	if (number >= sizeof(handlers) / sizeof(handlers[0]) || !handlers[number].run ||
+	    handlers[number].since > driver_version)
 		return -ENOTTY;
 	if (call->inherited)
 		return -EBADF;

@@ -179,6 +179,8 @@ static int unmap(struct vgpu_process *process, struct buffer *buffer, struct dev
 
 	if (!*mapped)
 		return -EINVAL;
+	if (buffer->queue_holds[device - process->devices])
+		return -EBUSY;
 	range_remove(&device->addresses, buffer->address);
 	process_forget_windows(process);
 	*mapped = false;

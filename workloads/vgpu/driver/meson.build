@@ -1,4 +1,6 @@
-vgpu_driver_sources = files(
+vgpu_model_sources = files('models.c')
+
+vgpu_driver_sources = vgpu_model_sources + files(
   'drm.c',
   'events.c',
   'files.c',
@@ -6,7 +8,9 @@ vgpu_driver_sources = files(
   'kfd.c',
   'memory.c',
   'process.c',
+  'queue_buffers.c',
   'queues.c',
+  'save_area.c',
   'svm.c',
   'tables.c',
   'topology.c',

@@ -53,6 +53,14 @@ struct buffer *process_buffer(struct vgpu_process *process, uint64_t handle)
 	return device ? id_find(&device->buffers, (uint32_t)handle) : NULL;
 }
 
+bool process_has_queues(const struct vgpu_process *process)
+{
+	for (size_t i = 0; i < gpu_count; i++)
+		if (process->devices[i].queue_count)
+			return true;
+	return false;
+}
+
 int copy_from_user(struct vgpu_process *process, void *data, uint64_t address, size_t size)
 {
 	return transport_read(process->transport, NULL, address, data, size) ? 0 : -EFAULT;

@@ -46,6 +46,7 @@ struct device {
 	struct range_table offsets;     /* buffers by their offset in the render node */
 	struct id_table compute_queues; /* by doorbell */
 	struct id_table sdma_queues;    /* by hardware slot */
+	uint32_t queue_count;
 	uint64_t vram_used;
 };
 
@@ -61,6 +62,7 @@ struct buffer {
 	struct store *store;   /* NULL for the process's own memory... */
 	uint64_t user_address; /* ...which is here */
 	bool mapped[GPU_LIMIT];
+	uint32_t queue_holds[GPU_LIMIT]; /* which keep it mapped */
 };
 
 struct vgpu_process {
@@ -70,6 +72,7 @@ struct vgpu_process {
 	uint64_t system_memory_used;
 	struct range_table svm_ranges; /* the same for every GPU */
 	struct id_table queues;
+	bool runtime_enabled;
 	atomic_bool faulted; /* after a memory fault no queue runs again */
 
 	struct id_table signal_events;
@@ -84,6 +87,7 @@ uint64_t read_clock(clockid_t clock);
 
 struct device *process_device(struct vgpu_process *process, uint32_t gpu_id);
 struct buffer *process_buffer(struct vgpu_process *process, uint64_t handle);
+bool process_has_queues(const struct vgpu_process *process);
 
 /* These return 0 or -EFAULT. */
 int copy_from_user(struct vgpu_process *process, void *data, uint64_t address, size_t size);

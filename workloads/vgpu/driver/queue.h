@@ -34,6 +34,15 @@ struct unit {
 	unsigned windows_found;
 };
 
+enum buffer_role {
+	ROLE_WRITE_POINTER,
+	ROLE_READ_POINTER,
+	ROLE_RING,
+	ROLE_END_OF_PIPE,
+	ROLE_SAVE_AREA,
+	ROLE_COUNT,
+};
+
 struct queue {
 	struct vgpu_process *process;
 	struct device *device;
@@ -44,6 +53,7 @@ struct queue {
 	uint64_t read_pointer;
 	uint64_t write_pointer;
 	struct ring ring;
+	struct buffer *held[ROLE_COUNT];
 	bool active;
 	atomic_bool destroyed; /* its thread then frees it */
 	struct unit units[ISA_MAX_THREADS];
@@ -52,6 +62,11 @@ struct queue {
 	struct miss miss;
 	uint64_t idle_since;
 };
+
+/* queue_buffers.c. A queue's buffers are checked, and kept mapped, only since Linux 6.12. */
+bool queue_hold_buffers(struct queue *queue, const struct kfd_ioctl_create_queue_args *args);
+bool queue_hold_ring(struct queue *queue, uint64_t address, uint32_t size);
+void queue_release_buffers(struct queue *queue);
 
 void queue_init_units(struct queue *queue);
 

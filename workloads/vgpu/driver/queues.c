@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The requests that create, change and destroy queues. */
+#include <string.h>
+
 #include "ioctls.h"
+#include "newer_abi.h"
 #include "queue.h"
 
-#define MAX_QUEUES 127
+#define QUEUE_ID_LIMIT 1024
 #define MIN_RING_SIZE 1024
 #define MAX_CU_MASK_BITS 1024
 #define ENOTSUPP 524 /* internal to the kernel, but the driver lets it out */
@@ -18,9 +21,16 @@ static bool is_user_address(uint64_t address)
 	return address < GPU_ADDRESS_LIMIT - VGPU_PAGE_SIZE;
 }
 
+/* Linux 6.12 has another use for the upper bits. */
+static uint32_t percentage_in(uint32_t field)
+{
+	return driver_version >= LINUX_6_12 ? field & UINT8_MAX : field;
+}
+
 static int check_ring(uint64_t address, uint32_t *size, uint32_t percentage, uint32_t priority)
 {
-	if (percentage > KFD_MAX_QUEUE_PERCENTAGE || priority > KFD_MAX_QUEUE_PRIORITY)
+	if (percentage_in(percentage) > KFD_MAX_QUEUE_PERCENTAGE ||
+	    priority > KFD_MAX_QUEUE_PRIORITY)
 		return -EINVAL;
 	if (!is_user_address(address))
 		return -EFAULT;
@@ -34,7 +44,7 @@ static int check_ring(uint64_t address, uint32_t *size, uint32_t percentage, uin
 static void set_ring(struct queue *queue, uint64_t address, uint32_t size, uint32_t percentage)
 {
 	queue->ring = (struct ring){ address, size };
-	queue->active = address && percentage;
+	queue->active = address && percentage_in(percentage);
 }
 
 static int check_new_queue(struct kfd_ioctl_create_queue_args *args, const struct device *device)
@@ -49,14 +59,37 @@ static int check_new_queue(struct kfd_ioctl_create_queue_args *args, const struc
 	    !is_user_address(args->eop_buffer_address) ||
 	    !is_user_address(args->ctx_save_restore_address))
 		return -EFAULT;
-	if (args->queue_type > KFD_IOC_QUEUE_TYPE_SDMA_XGMI)
+	if (args->queue_type > (driver_version >= LINUX_6_12 ? QUEUE_TYPE_SDMA_ON_ENGINE
+							     : KFD_IOC_QUEUE_TYPE_SDMA_XGMI))
 		return -ENOTSUPP;
 	if (!device)
 		return -EINVAL;
-	if (!device->render_file)
-		return -ESRCH;
-	/* This GPU has no XGMI engines, so their queues have always run out. */
-	return args->queue_type == KFD_IOC_QUEUE_TYPE_SDMA_XGMI ? -ENOMEM : 0;
+	return device->render_file ? 0 : -ESRCH;
+}
+
+static bool is_compute(uint32_t type)
+{
+	return type == KFD_IOC_QUEUE_TYPE_COMPUTE || type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL;
+}
+
+/* The SDMA engines that a queue may run on. Those for XGMI come last. */
+struct engines {
+	uint32_t first;
+	uint32_t count;
+};
+
+static struct engines engines_for(const struct vgpu_call *call, const struct gpu *gpu)
+{
+	const struct kfd_ioctl_create_queue_args *args = call->args;
+	uint32_t engine = 0;
+
+	if (args->queue_type == KFD_IOC_QUEUE_TYPE_SDMA_XGMI)
+		return (struct engines){ gpu->sdma_engines, gpu->xgmi_engines };
+	if (args->queue_type != QUEUE_TYPE_SDMA_ON_ENGINE)
+		return (struct engines){ 0, gpu->sdma_engines };
+	if (_IOC_SIZE(call->request) >= ENGINE_FIELD_OFFSET + sizeof(engine))
+		memcpy(&engine, (const char *)args + ENGINE_FIELD_OFFSET, sizeof(engine));
+	return (struct engines){ engine, 1 };
 }
 
 static struct id_table *slots_of(struct queue *queue)
@@ -67,30 +100,54 @@ static struct id_table *slots_of(struct queue *queue)
 
 static uint32_t sdma_doorbell(const struct gpu *gpu, uint32_t slot)
 {
-	uint32_t engine = slot % gpu->sdma_engines;
-	uint32_t index = slot / gpu->sdma_engines;
+	uint32_t engine = slot / gpu->sdma_queues_per_engine;
+	uint32_t index = slot % gpu->sdma_queues_per_engine;
 
 	return FIRST_SDMA_DOORBELL + engine * DOORBELLS_PER_ENGINE +
 	       index % 2 * SECOND_HALF_DOORBELL + index / 2;
 }
 
-static int install(struct queue *queue)
+/* The engines take turns. */
+static int take_sdma_slot(struct queue *queue, struct engines engines)
+{
+	uint32_t per_engine = queue->device->gpu->sdma_queues_per_engine;
+
+	for (uint32_t turn = 0; turn < engines.count * per_engine; turn++) {
+		uint32_t slot =
+			(engines.first + turn % engines.count) * per_engine + turn / engines.count;
+
+		if (!id_find(slots_of(queue), slot))
+			return id_add(queue->process->transport, slots_of(queue), queue, slot,
+				      slot + 1);
+	}
+	return -ENOMEM;
+}
+
+static int install(struct queue *queue, struct engines engines)
 {
 	struct vgpu_process *process = queue->process;
 	const struct gpu *gpu = queue->device->gpu;
 	bool sdma = queue->type == KFD_IOC_QUEUE_TYPE_SDMA;
-	int id = id_add(process->transport, &process->queues, queue, 0, MAX_QUEUES);
+
+	if (engines.count && engines.first >= gpu->sdma_engines + gpu->xgmi_engines)
+		return -EINVAL;
+	if (queue->device->queue_count >= gpu->queues_per_process)
+		return -ENOSPC;
+
+	int id = id_add(process->transport, &process->queues, queue, 0, QUEUE_ID_LIMIT);
 
 	if (id < 0)
-		return id;
+		return -ENOMEM;
 
-	int slot = id_add(process->transport, slots_of(queue), queue, 0,
-			  sdma ? gpu->sdma_engines * gpu->sdma_queues_per_engine : MAX_QUEUES);
+	int slot = sdma ? take_sdma_slot(queue, engines)
+			: id_add(process->transport, slots_of(queue), queue, 0,
+				 gpu->queues_per_process);
 
 	if (slot < 0) {
 		id_remove(&process->queues, id);
 		return -ENOMEM;
 	}
+	queue->device->queue_count++;
 	queue->id = id;
 	queue->slot = slot;
 	queue->doorbell = sdma ? sdma_doorbell(gpu, slot) : queue->slot;
@@ -117,7 +174,7 @@ int kfd_create_queue(struct vgpu_call *call)
 		return -ENOMEM;
 	queue->process = process;
 	queue->device = device;
-	queue->type = args->queue_type;
+	queue->type = is_compute(args->queue_type) ? args->queue_type : KFD_IOC_QUEUE_TYPE_SDMA;
 	queue->read_pointer = args->read_pointer_address;
 	queue->write_pointer = args->write_pointer_address;
 	queue_init_units(queue);
@@ -130,8 +187,10 @@ int kfd_create_queue(struct vgpu_call *call)
 		transport_free(process->transport, queue);
 		return -ENOMEM;
 	}
-	error = install(queue);
+	error = queue_hold_buffers(queue, args) ? install(queue, engines_for(call, device->gpu))
+						: -EINVAL;
 	if (error) {
+		queue_release_buffers(queue);
 		queue->destroyed = true;
 		return error;
 	}
@@ -153,6 +212,8 @@ int kfd_destroy_queue(struct vgpu_call *call)
 		return -EINVAL;
 	id_remove(&call->process->queues, queue->id);
 	id_remove(slots_of(queue), queue->slot);
+	queue->device->queue_count--;
+	queue_release_buffers(queue);
 	queue->destroyed = true;
 	queue_forget_windows(queue);
 	return 0;
@@ -168,7 +229,8 @@ int kfd_update_queue(struct vgpu_call *call)
 
 	if (error)
 		return error;
-	if (!queue)
+	if (!queue || (args->ring_base_address &&
+		       !queue_hold_ring(queue, args->ring_base_address, args->ring_size)))
 		return -EFAULT;
 	set_ring(queue, args->ring_base_address, args->ring_size, args->queue_percentage);
 	return 0;
@@ -211,8 +273,7 @@ int kfd_set_xnack_mode(struct vgpu_call *call)
 		args->xnack_enabled = 0;
 		return 0;
 	}
-	for (uint32_t id = 0; id < MAX_QUEUES; id++)
-		if (id_find(&call->process->queues, id))
-			return -EBUSY;
+	if (process_has_queues(call->process))
+		return -EBUSY;
 	return args->xnack_enabled ? -EPERM : 0;
 }

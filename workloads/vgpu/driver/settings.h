@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* What the launcher tells the driver: the transport's name, then GPUS_SETTING and a number. */
+/* What the launcher tells the driver: the transport's name, then each setting and its value. */
 #ifndef VGPU_SETTINGS_H
 #define VGPU_SETTINGS_H
 
 #define SETTINGS_VARIABLE "KFDTRACE_VIRTUAL"
-#define GPUS_SETTING ",gpus=" /* left out for one GPU */
+
+/* A setting is left out if it has its default. */
+#define GPUS_SETTING ",gpus="
+#define DRIVER_SETTING ",driver="
+#define MODEL_SETTING ",model="
+
 #define GPU_LIMIT 8
+#define DEFAULT_DRIVER "6.1"
+#define NEWER_DRIVER "6.12"
+#define INTERPRETED_MODEL "gfx906" /* the default */
 
 #endif

@@ -285,6 +285,22 @@ bool svm_find(struct vgpu_process *process, struct device *device, uint64_t addr
 	return true;
 }
 
+bool svm_is_always_mapped(struct vgpu_process *process, const struct device *device, uint64_t start,
+			  uint64_t size)
+{
+	for (uint64_t at = start; at - start < size;) {
+		const struct range *range = range_find(&process->svm_ranges, at);
+		const struct attributes *attributes = range ? range->object : NULL;
+
+		if (!attributes || !(attributes->flags & KFD_IOCTL_SVM_FLAG_GPU_ALWAYS_MAPPED) ||
+		    !((attributes->access | attributes->access_in_place) &
+		      set_of(process, device->gpu->id)))
+			return false;
+		at = range->end;
+	}
+	return true;
+}
+
 int svm_forget(struct vgpu_process *process, uint64_t start, uint64_t size)
 {
 	int error = isolate(process, start, start + size);

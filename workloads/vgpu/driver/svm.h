@@ -9,6 +9,10 @@
 bool svm_find(struct vgpu_process *process, struct device *device, uint64_t address,
 	      struct buffer *buffer);
 
+/* Whether ranges that always stay mapped to @device cover all of these addresses. */
+bool svm_is_always_mapped(struct vgpu_process *process, const struct device *device, uint64_t start,
+			  uint64_t size);
+
 /* Drops the ranges in memory that the process must have unmapped. Returns 0 or -ENOMEM. */
 int svm_forget(struct vgpu_process *process, uint64_t start, uint64_t size);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One CPU, and Radeon VIIs that reach it and each other over PCIe. */
+/* One CPU, and GPUs of one model that reach it and each other over PCIe. */
 #include "topology.h"
 
 #include <linux/kfd_sysfs.h>
@@ -12,18 +12,8 @@
 #define FIRST_PCI_BUS 3
 #define PCIE_WEIGHT 20
 #define CAPABILITIES (0x2280 | HSA_CAP_SVMAPI_SUPPORTED)
-
-/* Four of the real chip's 60 compute units: the runtime sizes its save areas by them. */
-static const struct gpu radeon_vii = {
-	.name = "vega20",
-	.gfx_version = 90006,
-	.pci_device = 0x66af,
-	.pci_revision = 0xc1,
-	.compute_units = 4,
-	.sdma_engines = 2,
-	.sdma_queues_per_engine = 8,
-	.vram_size = 4ULL << 30,
-};
+#define DEBUG_CAPABILITIES 0x20038000 /* ROCr sends RUNTIME_ENABLE only if it sees them */
+#define SETTING_MAX 16
 
 /* The driver's ids are 16-bit hashes, in no order. */
 static const uint16_t gpu_ids[GPU_LIMIT] = {
@@ -32,17 +22,33 @@ static const uint16_t gpu_ids[GPU_LIMIT] = {
 
 struct gpu gpus[GPU_LIMIT];
 uint32_t gpu_count;
+enum driver_version driver_version;
+
+/* Returns @value, or @usual if the launcher did not give the setting. */
+static const char *read_setting(const char *name, char value[SETTING_MAX], const char *usual)
+{
+	const char *settings = getenv(SETTINGS_VARIABLE);
+	const char *setting = settings ? strstr(settings, name) : NULL;
+
+	if (!setting)
+		return usual;
+	setting += strlen(name);
+	(void)snprintf(value, SETTING_MAX, "%.*s", (int)strcspn(setting, ","), setting);
+	return value;
+}
 
 void create_gpus(void)
 {
-	const char *settings = getenv(SETTINGS_VARIABLE);
-	const char *setting = settings ? strstr(settings, GPUS_SETTING) : NULL;
-	unsigned long wanted = setting ? strtoul(setting + strlen(GPUS_SETTING), NULL, 10) : 1;
+	char value[SETTING_MAX];
+	unsigned long wanted = strtoul(read_setting(GPUS_SETTING, value, "1"), NULL, 10);
+	const struct gpu *model = find_model(read_setting(MODEL_SETTING, value, INTERPRETED_MODEL));
 
-	for (; gpu_count < wanted && gpu_count < GPU_LIMIT; gpu_count++) {
+	if (!strcmp(read_setting(DRIVER_SETTING, value, DEFAULT_DRIVER), NEWER_DRIVER))
+		driver_version = LINUX_6_12;
+	for (; model && gpu_count < wanted && gpu_count < GPU_LIMIT; gpu_count++) {
 		struct gpu *gpu = &gpus[gpu_count];
 
-		*gpu = radeon_vii;
+		*gpu = *model;
 		gpu->node = 1 + gpu_count;
 		gpu->id = gpu_ids[gpu_count];
 		gpu->render_minor = FIRST_RENDER_MINOR + gpu_count;
@@ -70,22 +76,61 @@ static int print_cpu(char *text, size_t size)
 
 static int print_gpu(const struct gpu *gpu, char *text, size_t size)
 {
-	return snprintf(
-		text, size,
-		"cpu_cores_count 0\nsimd_count %u\nmem_banks_count 1\ncaches_count 2\n"
-		"io_links_count 1\np2p_links_count %u\ncpu_core_id_base 0\nsimd_id_base %u\n"
-		"max_waves_per_simd 10\nlds_size_in_kb 64\ngds_size_in_kb 0\nnum_gws 0\n"
-		"wave_front_size 64\narray_count 1\nsimd_arrays_per_engine 1\n"
-		"cu_per_simd_array %u\nsimd_per_cu 4\nmax_slots_scratch_cu 32\n"
-		"gfx_target_version %u\nvendor_id 4098\ndevice_id %u\nlocation_id %u\ndomain 0\n"
-		"drm_render_minor %u\nhive_id 0\nnum_sdma_engines %u\nnum_sdma_xgmi_engines 0\n"
-		"num_sdma_queues_per_engine %u\nnum_cp_queues 24\nmax_engine_clk_fcompute 1800\n"
-		"local_mem_size 0\nfw_version 472\ncapability %u\nsdma_fw_version 145\n"
-		"unique_id %u\nmax_engine_clk_ccompute 2000\n",
-		4 * gpu->compute_units, gpu_count - 1, processor_id(gpu), gpu->compute_units,
-		gpu->gfx_version, gpu->pci_device, (FIRST_PCI_BUS + gpu->node - 1) << 8,
-		gpu->render_minor, gpu->sdma_engines, gpu->sdma_queues_per_engine, CAPABILITIES,
-		gpu->node);
+	bool is_newer = driver_version >= LINUX_6_12;
+	struct save_area area = save_area_of(gpu);
+	const struct {
+		const char *name;
+		uint32_t value;
+		bool is_hidden;
+	} properties[] = {
+		{ "cpu_cores_count", 0 },
+		{ "simd_count", gpu->compute_units * gpu->simds_per_unit },
+		{ "mem_banks_count", 1 },
+		{ "caches_count", 2 },
+		{ "io_links_count", 1 },
+		{ "p2p_links_count", gpu_count - 1 },
+		{ "cpu_core_id_base", 0 },
+		{ "simd_id_base", processor_id(gpu) },
+		{ "max_waves_per_simd", gpu->waves_per_simd },
+		{ "lds_size_in_kb", 64 },
+		{ "gds_size_in_kb", 0 },
+		{ "num_gws", 0 },
+		{ "wave_front_size", gpu->wave_size },
+		{ "array_count", gpu->arrays },
+		{ "simd_arrays_per_engine", gpu->arrays_per_engine },
+		{ "cu_per_simd_array", gpu->units_per_array },
+		{ "simd_per_cu", gpu->simds_per_unit },
+		{ "max_slots_scratch_cu", 32 },
+		{ "gfx_target_version", gpu->gfx_version },
+		{ "vendor_id", 4098 },
+		{ "device_id", gpu->pci_device },
+		{ "location_id", (FIRST_PCI_BUS + gpu->node - 1) << 8 },
+		{ "domain", 0 },
+		{ "drm_render_minor", gpu->render_minor },
+		{ "hive_id", 0 },
+		{ "num_sdma_engines", gpu->sdma_engines },
+		{ "num_sdma_xgmi_engines", gpu->xgmi_engines },
+		{ "num_sdma_queues_per_engine", gpu->sdma_queues_per_engine },
+		{ "num_cp_queues", gpu->cp_queues },
+		{ "cwsr_size", area.size, !is_newer },
+		{ "ctl_stack_size", area.control_stack_size, !is_newer },
+		{ "max_engine_clk_fcompute", gpu->clock_mhz },
+		{ "local_mem_size", 0 },
+		{ "fw_version", gpu->firmware },
+		{ "capability", CAPABILITIES | (is_newer ? DEBUG_CAPABILITIES : 0) },
+		{ "debug_prop", gpu->debug_properties, !is_newer },
+		{ "sdma_fw_version", gpu->sdma_firmware },
+		{ "unique_id", gpu->node },
+		{ "num_xcc", gpu->xccs, !is_newer && gpu->xccs == 1 },
+		{ "max_engine_clk_ccompute", 2000 },
+	};
+	int length = 0;
+
+	for (size_t i = 0; i < sizeof(properties) / sizeof(properties[0]); i++)
+		if (!properties[i].is_hidden)
+			length += snprintf(text + length, size - length, "%s %u\n",
+					   properties[i].name, properties[i].value);
+	return length;
 }
 
 int print_node(const struct vgpu_file *file, char *text, size_t size)
