@@ -1,4 +1,7 @@
 analysis_sources = files(
+  'check/check.c',
+  'check/finding.c',
+  'check/ranking.c',
   'diff/align.c',
   'diff/baseline.c',
   'diff/diff.c',
@@ -13,5 +16,9 @@ analysis_sources = files(
   'diff/threads.c',
   'diff/twins.c',
   'diff/vocabulary.c',
+  'rules/bad_exit.c',
+  'rules/call_failed.c',
+  'rules/expected_failure.c',
+  'rules/injected.c',
   'tally.c',
 )

@@ -14,6 +14,7 @@ enum exit_status {
 	STATUS_SIGNALLED = 128,
 };
 
+int command_check(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_decode(int argc, char **argv);
 int command_devices(int argc, char **argv);

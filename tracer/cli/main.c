@@ -18,6 +18,7 @@ static const struct command {
 	{ "record", command_record, "trace any program into a file" },
 	{ "show", command_show, "print the annotated timeline of a trace" },
 	{ "compare", command_compare, "show a workload's host-only run beside its run on the GPU" },
+	{ "check", command_check, "say what went wrong in a trace, and what to do" },
 	{ "diff", command_diff, "say what changed between two traces" },
 	{ "devices", command_devices, "list the GPUs, as each layer of ROCm and OpenCL sees them" },
 	{ "decode", command_decode, "name a request number" },

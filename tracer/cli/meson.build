@@ -1,6 +1,7 @@
 cli_sources = files(
   'arguments.c',
   'backlog.c',
+  'check.c',
   'companion.c',
   'compare.c',
   'decode.c',

@@ -57,9 +57,19 @@ static struct object *if_live(struct object *object)
 	return object && !object->released ? object : NULL;
 }
 
+static struct moment moment_of(const struct event *event)
+{
+	return (struct moment){ event->number,
+				event->first->flags & KFDT_NO_TIME ? 0 : event->first->time_ns };
+}
+
 static struct object *create(struct model *model, const struct event *event, struct object_key key)
 {
-	return store_create(store_of(event), key, ++model->totals.objects[key.kind]);
+	struct object *object =
+		store_create(store_of(event), key, ++model->totals.objects[key.kind]);
+
+	object->made = moment_of(event);
+	return object;
 }
 
 /* Finds the id in a request's own struct, which is what the request is about. */
@@ -266,6 +276,28 @@ static void give_role(struct event *event, size_t index, enum role role)
 	if (index < event->related_count && event->related[index] && (event->subject || !for_queue))
 		object_add_role(event->related[index], role,
 				for_queue ? event->subject->number : 0);
+	if (index < event->related_count && for_queue && event->subject &&
+	    !event->subject->released)
+		queue_hold(event->subject, role, event->related[index]);
+}
+
+/* A source that lacks the array of GPUs is taken to mean the buffer's own, or for UNMAP all. */
+static void track_mapping(struct model *model, const struct event *event, bool maps)
+{
+	struct nested_array ids = event_array(event, event->first);
+	struct object *buffer = event->subject;
+	uint64_t gpus = ids.count || maps ? 0 : UINT64_MAX;
+
+	if (!buffer)
+		return;
+	for (size_t i = 0; i < MAX(ids.count, 1); i++) {
+		const struct gpu *gpu = gpus_find(
+			&model->gpus, ids.count ? abi_read(array_item(&ids, i), 0, sizeof(uint32_t))
+						: buffer->gpu_id);
+
+		gpus |= BIT(gpu ? gpu->number % 64 : 0);
+	}
+	buffer->mapped_on = maps ? buffer->mapped_on | gpus : buffer->mapped_on & ~gpus;
 }
 
 /* Newer runtimes register host memory, and a queue's save area, by SVM instead of allocating it. */
@@ -305,6 +337,10 @@ static void learn_from_success(struct model *model, struct event *event, unsigne
 		break;
 	case KFD_WAIT_EVENTS:
 		adopt_waited_events(model, event);
+		break;
+	case KFD_MAP_MEMORY_TO_GPU:
+	case KFD_UNMAP_MEMORY_FROM_GPU:
+		track_mapping(model, event, request == KFD_MAP_MEMORY_TO_GPU);
 		break;
 	case KFD_SVM:
 		name_svm_range(model, event);
@@ -347,8 +383,10 @@ void effects_at_exit(struct model *model, struct event *event)
 						 : adopt(model, event, key);
 			event->subject_was_released = false;
 		}
-		if (request_releases(request))
+		if (request_releases(request)) {
+			event->subject->ended = moment_of(event);
 			store_release(store_of(event), event->subject);
+		}
 	}
 	learn_from_success(model, event, request);
 }

@@ -16,6 +16,8 @@ struct event {
 	unsigned int references;
 	struct process *process; /* NULL for a note about the trace as a whole */
 	struct phase *phase;
+	uint64_t order;                  /* in which events began */
+	struct finding *finding;         /* the gravest that a listener has made of it, or NULL */
 	const struct kfdt_record *first; /* the note, or the first half that the trace has */
 
 	/* The rest is for calls. Either half can be missing. */

@@ -8,6 +8,7 @@ model_sources = files(
   'kernel.c',
   'model.c',
   'object.c',
+  'place.c',
   'process.c',
   'timeline.c',
 )

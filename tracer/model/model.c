@@ -27,6 +27,7 @@ void model_free(struct model *model)
 
 static void announce(struct model *model, struct event *event)
 {
+	event->order = model->events++;
 	if (model->listener.began)
 		model->listener.began(model->listener.context, event);
 }
@@ -79,6 +80,8 @@ static void stop_process(struct model *model, struct process *process, uint64_t 
 	for (struct thread *thread = process->threads; thread; thread = thread->hh.next)
 		while (thread->in_flight)
 			give_up_on(model, detach(&thread->in_flight));
+	if (model->listener.stopping)
+		model->listener.stopping(model->listener.context, process);
 	process_stop(process, time_ns);
 }
 
@@ -95,6 +98,8 @@ void model_finish(struct model *model)
 	for (struct process *process = model->processes; process; process = process->hh.next)
 		stop_process(model, process, model->latest_ns);
 	HASH_DRAIN(model->processes, process_put);
+	if (model->listener.finished)
+		model->listener.finished(model->listener.context);
 }
 
 static struct process *start_process(struct model *model, const struct kfdt_note *note)
@@ -113,6 +118,7 @@ static struct process *start_process(struct model *model, const struct kfdt_note
 	parent = find_process(model, note->value);
 	process = process_of(model, note->head.pid);
 	process->parent_pid = note->value;
+	process->seen_from_start = note->detail != KFDT_START_FOUND;
 	process->forked = note->detail == KFDT_START_FORK;
 	if (!process->forked)
 		process->start = record_copy(&note->head);
@@ -148,6 +154,7 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 		break;
 	case KFDT_PROCESS_EXIT:
 		process = process_of(model, record->pid);
+		process->wait_status = (int)note->value;
 		break;
 	case KFDT_PHASE:
 		process = process_of(model, record->pid);

@@ -6,11 +6,14 @@
 #include "model/event.h"
 #include "model/gpu.h"
 
-/* Either may be NULL. An event lasts for the call, or until event_put() after event_get(). */
+/* Any may be NULL. An event lasts for the call, or until event_put() after event_get(). */
 struct model_listener {
 	void (*began)(void *context, struct event *event); /* each note, and each call's start */
 	void (*ended)(void *context, struct event *event); /* a call returned, or never will */
 	void *context;
+	/* After its calls have ended, and before its objects go. */
+	void (*stopping)(void *context, struct process *process);
+	void (*finished)(void *context);
 };
 
 struct totals {
@@ -29,6 +32,7 @@ struct model {
 	json_object *header;
 	bool has_origin, has_durations, finished;
 	uint64_t origin_ns, latest_ns;
+	uint64_t events;
 	struct gpus gpus;
 	struct totals totals;
 	struct process *processes;

@@ -37,10 +37,30 @@ struct object *object_get(struct object *object)
 	return object;
 }
 
+void queue_hold(struct object *queue, enum role role, struct object *buffer)
+{
+	struct object *previous = queue->held[role];
+
+	queue->held[role] = object_get(buffer);
+	if (buffer)
+		buffer->holders++;
+	if (previous)
+		previous->holders--;
+	object_put(previous);
+}
+
+static void let_go(struct object *object)
+{
+	for (enum role role = 0; role < QUEUE_ROLES && object->key.kind == OBJECT_QUEUE; role++)
+		queue_hold(object, role, NULL);
+}
+
 void object_put(struct object *object)
 {
-	if (object && --object->references == 0)
-		free(object);
+	if (!object || --object->references)
+		return;
+	let_go(object);
+	free(object);
 }
 
 void object_add_role(struct object *buffer, enum role role, uint64_t queue)
@@ -133,6 +153,7 @@ void store_release(struct object_store *store, struct object *object)
 	if (object->released)
 		return;
 	object->released = true;
+	let_go(object);
 	store_let_age(store, object);
 }
 

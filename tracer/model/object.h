@@ -57,6 +57,14 @@ struct object {
 	uint32_t released_by; /* the thread, from the entry of its call on */
 	bool indexed, in_history;
 
+	/* The calls that made and released it. */
+	struct moment {
+		uint64_t number, time_ns; /* the time is 0 if the source has none */
+	} made, ended;
+	uint64_t mapped_on;               /* for a buffer, a bit for each GPU's number modulo 64 */
+	unsigned int holders;             /* live queues' uses of a buffer */
+	struct object *held[QUEUE_ROLES]; /* by a live queue; any can be NULL */
+
 	uint32_t gpu_id;
 	uint32_t type;          /* a buffer's flags, or a queue's or event's type */
 	struct range addresses; /* on the GPU */
@@ -84,6 +92,8 @@ const char *role_name(enum role role);
 struct object *object_get(struct object *object);
 void object_put(struct object *object);
 
+/* Gives @buffer one of a live queue's roles, in place of the last. Takes NULL. */
+void queue_hold(struct object *queue, enum role role, struct object *buffer);
 void object_add_role(struct object *buffer, enum role role, uint64_t queue);
 
 /* Takes the key from any object that had it. The store owns the result. */

@@ -27,6 +27,7 @@ struct process *process_new(uint32_t pid)
 	struct process *process = xzalloc(sizeof(*process));
 
 	process->pid = pid;
+	process->wait_status = -1;
 	return process_get(process);
 }
 
@@ -66,12 +67,21 @@ static void free_fd(struct device_fd *fd)
 	free(fd);
 }
 
+static void free_thread(struct thread *thread)
+{
+	free(thread->scratch);
+	free(thread);
+}
+
 void process_stop(struct process *process, uint64_t time_ns)
 {
 	process_set_phase(process, part_bytes(NULL), time_ns);
 	store_clear(&process->objects);
-	HASH_DRAIN(process->threads, free);
+	HASH_DRAIN(process->threads, free_thread);
 	HASH_DRAIN(process->fds, free_fd);
+	free(process->scratch);
+	process->scratch = NULL;
+	process->stopped = true;
 }
 
 void process_set_phase(struct process *process, struct abi_bytes name, uint64_t time_ns)

@@ -18,6 +18,7 @@ struct phase {
 struct thread {
 	uint32_t tid;
 	struct event *in_flight; /* the innermost; a signal handler can nest another */
+	void *scratch;           /* the listener's; freed with it */
 	UT_hash_handle hh;
 };
 
@@ -39,7 +40,8 @@ struct process {
 	unsigned int references;
 	uint64_t number; /* from 1, in the order of their first calls; 0 until then */
 	uint32_t parent_pid;
-	bool forked;
+	bool forked, seen_from_start, stopped;
+	int wait_status;           /* -1 unless it has exited, and the trace says how */
 	struct kfdt_record *start; /* the exec that gave it its program, or NULL */
 	struct process *ancestor;  /* that owns @start, if a fork inherited it */
 	bool introduced;           /* for the output's use */
@@ -49,6 +51,7 @@ struct process {
 	struct device_fd *fds;
 	uint32_t contexts;
 	struct object_store objects;
+	void *scratch; /* the listener's; freed when it stops */
 	UT_hash_handle hh;
 };
 

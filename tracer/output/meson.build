@@ -12,6 +12,8 @@ output_sources = files(
   'diff_words.c',
   'field_json.c',
   'field_text.c',
+  'findings_json.c',
+  'findings_text.c',
   'fold.c',
   'jsonl.c',
   'page.c',

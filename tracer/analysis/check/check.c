@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/check/check.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/check/rule.h"
+
+static const struct rule *const rules[] = {
+#define RULE(name) &rule_##name,
+#include "analysis/rules/rules.def"
+#undef RULE
+};
+
+#define RULES (sizeof(rules) / sizeof(const struct rule *))
+#define REQUEST_BITS 64
+
+struct check {
+	struct inquiry inquiries[RULES];
+	/* For each bit of a rule's requests, those that want it; each list ends with NULL. */
+	struct inquiry *wanting[REQUEST_BITS][RULES + 1];
+	size_t process_size, thread_size;
+	bool has_gaps;
+	struct finding *by_key;
+	struct findings findings;
+};
+
+/* Returns where the new part starts. */
+static size_t allot(size_t *total, size_t size)
+{
+	size_t offset = *total;
+
+	*total += roundup(size, alignof(max_align_t));
+	return offset;
+}
+
+struct check *check_new(void)
+{
+	struct check *check = xzalloc(sizeof(*check));
+
+	for (size_t i = 0; i < RULES; i++)
+		check->inquiries[i] = (struct inquiry){
+			.state = xzalloc(rules[i]->state_size),
+			.rule = rules[i],
+			.check = check,
+			.process_offset = allot(&check->process_size, rules[i]->process_state_size),
+			.thread_offset = allot(&check->thread_size, rules[i]->thread_state_size),
+		};
+	for (unsigned int bit = 0; bit < REQUEST_BITS; bit++)
+		for (size_t i = 0, count = 0; i < RULES; i++)
+			if (rules[i]->requests & BIT(bit))
+				check->wanting[bit][count++] = &check->inquiries[i];
+	return check;
+}
+
+void check_follow(struct check *check, const struct model *model)
+{
+	for (size_t i = 0; i < RULES; i++)
+		check->inquiries[i].model = model;
+}
+
+void check_free(struct check *check)
+{
+	for (size_t i = 0; i < RULES; i++)
+		free(check->inquiries[i].state);
+	HASH_DRAIN(check->by_key, finding_free);
+	free(check->findings.list);
+	free(check);
+}
+
+void *process_state(struct inquiry *inquiry, struct process *process)
+{
+	if (!process || process->stopped)
+		return NULL;
+	if (!process->scratch)
+		process->scratch = xzalloc(inquiry->check->process_size);
+	return (char *)process->scratch + inquiry->process_offset;
+}
+
+void *thread_state(struct inquiry *inquiry, struct process *process, uint32_t tid)
+{
+	struct thread *thread = process ? process_find_thread(process, tid) : NULL;
+
+	if (!thread)
+		return NULL;
+	if (!thread->scratch)
+		thread->scratch = xzalloc(inquiry->check->thread_size);
+	return (char *)thread->scratch + inquiry->thread_offset;
+}
+
+static struct finding *find(const struct check *check, struct finding_key key)
+{
+	struct finding *finding;
+
+	HASH_FIND(hh, check->by_key, &key, sizeof(key), finding);
+	return finding;
+}
+
+struct finding *reported(struct inquiry *inquiry, const struct event *event, uint64_t key)
+{
+	struct finding *finding =
+		find(inquiry->check, (struct finding_key){ inquiry->rule, event->process, key });
+
+	return finding ? finding
+		       : find(inquiry->check, (struct finding_key){ inquiry->rule, NULL, key });
+}
+
+struct finding *report(struct inquiry *inquiry, struct event *event, enum severity severity,
+		       enum certainty certainty, uint64_t own_key)
+{
+	/* A note that holds for every rank of a job is still one note. */
+	struct finding_key key = { inquiry->rule,
+				   severity == SEVERITY_NOTE && !inquiry->rule->is_aftermath
+					   ? NULL
+					   : event->process,
+				   own_key };
+	struct findings *findings = &inquiry->check->findings;
+	struct finding *finding = find(inquiry->check, key);
+
+	if (finding) {
+		finding->count++;
+		return NULL;
+	}
+	if (findings->of_severity[severity] == FINDINGS_MAX) {
+		findings->left_out++;
+		return NULL;
+	}
+	finding = xzalloc(sizeof(*finding));
+	*finding = (struct finding){
+		severity,  certainty, .rule = inquiry->rule, .count = 1, .order = event->order,
+		.key = key
+	};
+	finding_cite(finding, event);
+	if (!event->finding || event->finding->severity < severity)
+		event->finding = finding;
+	HASH_ADD(hh, inquiry->check->by_key, key, sizeof(key), finding);
+	findings->of_severity[severity]++;
+	findings->list = xgrow(findings->list, findings->count, sizeof(struct finding *));
+	findings->list[findings->count++] = finding;
+	return finding;
+}
+
+bool has_whole_story(const struct inquiry *inquiry, const struct process *process)
+{
+	return process && process->seen_from_start && !inquiry->check->has_gaps &&
+	       !inquiry->model->totals.imported;
+}
+
+struct abi_bytes log_says(const struct event *note, enum kfdt_log log, const char *words)
+{
+	struct abi_bytes text = record_text(note->first);
+	const uint8_t *found = NULL;
+
+	if (note->first->type == KFDT_LOG && record_note(note->first)->value == log && text.size)
+		found = memmem(text.data, text.size, words, strlen(words));
+	return found ? (struct abi_bytes){ found, text.data + text.size - found }
+		     : part_bytes(NULL);
+}
+
+static void on_began(void *context, struct event *event)
+{
+	struct check *check = context;
+	unsigned int type = event->first->type;
+
+	if (event_is_call(event))
+		return;
+	check->has_gaps |= type == KFDT_LOST || type == KFDT_OMITTED || type == KFDT_DAMAGE;
+	for (size_t i = 0; i < RULES; i++)
+		if (rules[i]->noted)
+			rules[i]->noted(&check->inquiries[i], event);
+}
+
+static void on_ended(void *context, struct event *call)
+{
+	struct check *check = context;
+	unsigned int request = event_kfd_request(call);
+
+	for (size_t i = 0; i < RULES && event_failed(call); i++)
+		if (rules[i]->failed && rules[i]->failed(&check->inquiries[i], call))
+			break;
+	for (struct inquiry **inquiry = check->wanting[request < REQUEST_BITS ? request : 0];
+	     *inquiry; inquiry++)
+		(*inquiry)->rule->ended(*inquiry, call);
+}
+
+static void on_stopping(void *context, struct process *process)
+{
+	struct check *check = context;
+
+	for (size_t i = 0; i < RULES; i++)
+		if (rules[i]->stopping)
+			rules[i]->stopping(&check->inquiries[i], process);
+}
+
+static void on_finished(void *context)
+{
+	struct check *check = context;
+
+	for (size_t i = 0; i < RULES; i++)
+		if (rules[i]->finished)
+			rules[i]->finished(&check->inquiries[i]);
+	rank_findings(&check->findings);
+}
+
+struct model_listener check_listener(struct check *check)
+{
+	return (struct model_listener){ on_began, on_ended, check, on_stopping, on_finished };
+}
+
+const struct findings *check_findings(const struct check *check)
+{
+	return &check->findings;
+}
+
+const struct finding *check_leading_error(const struct check *check)
+{
+	return check->findings.of_severity[SEVERITY_ERROR] ? check->findings.list[0] : NULL;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Runs every rule over a trace, in the model's one pass. */
+#ifndef CHECK_CHECK_H
+#define CHECK_CHECK_H
+
+#include "analysis/check/finding.h"
+#include "model/model.h"
+
+/* Of each severity. */
+#define FINDINGS_MAX 500
+
+struct findings {
+	/* What matters most comes first, and each is followed by its consequences. */
+	struct finding **list;
+	size_t count;
+	uint64_t left_out;
+	uint64_t of_severity[SEVERITIES];
+};
+
+struct check *check_new(void);
+/* Only after its model has finished. */
+void check_free(struct check *check);
+
+/* For the model that it is to follow, which check_follow() then names. */
+struct model_listener check_listener(struct check *check);
+void check_follow(struct check *check, const struct model *model);
+
+/* Complete once the model has finished. */
+const struct findings *check_findings(const struct check *check);
+/* The error that matters most, or NULL. */
+const struct finding *check_leading_error(const struct check *check);
+
+/* Part of finishing. */
+void rank_findings(struct findings *findings);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/check/finding.h"
+
+#include <stdlib.h>
+
+void finding_cite(struct finding *finding, struct event *event)
+{
+	for (unsigned int i = 0; i < finding->evidence_count; i++)
+		if (finding->evidence[i] == event)
+			return;
+	if (event && finding->evidence_count < EVIDENCE_MAX)
+		finding->evidence[finding->evidence_count++] = event_get(event);
+}
+
+void finding_figure(struct finding *finding, const char *name, uint64_t value)
+{
+	if (!finding->figures)
+		finding->figures = json_object_new_object();
+	json_set(finding->figures, name, json_object_new_uint64(value));
+}
+
+void finding_free(struct finding *finding)
+{
+	for (unsigned int i = 0; i < finding->evidence_count; i++) {
+		if (finding->evidence[i]->finding == finding)
+			finding->evidence[i]->finding = NULL;
+		event_put(finding->evidence[i]);
+	}
+	json_object_put(finding->figures);
+	text_free(&finding->summary);
+	text_free(&finding->cause);
+	text_free(&finding->advice);
+	free(finding);
+}
+
+const char *severity_name(enum severity severity)
+{
+	static const char *const names[SEVERITIES] = { "note", "warning", "error" };
+
+	return names[severity];
+}
+
+const char *certainty_name(enum certainty certainty)
+{
+	static const char *const names[] = { "certain", "likely", "possible" };
+
+	return names[certainty];
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* A crash says nothing of KFD by itself, so it is a note unless it hangs under an error. */
+#include <string.h>
+#include <sys/wait.h>
+
+#include "analysis/check/rule.h"
+
+static void noted(struct inquiry *inquiry, struct event *note)
+{
+	int status =
+		note->first->type == KFDT_PROCESS_EXIT ? (int)record_note(note->first)->value : 0;
+	struct finding *finding;
+
+	if (status <= 0 || !note->process->number)
+		return;
+	finding = report(inquiry, note, SEVERITY_NOTE, CERTAIN, status);
+	if (!finding)
+		return;
+	if (!WIFSIGNALED(status))
+		text_printf(&finding->summary, "the program exited with status %d",
+			    WEXITSTATUS(status));
+	else if (sigabbrev_np(WTERMSIG(status)))
+		text_printf(&finding->summary, "the program was killed by SIG%s",
+			    sigabbrev_np(WTERMSIG(status)));
+	else
+		text_printf(&finding->summary, "the program was killed by signal %d",
+			    WTERMSIG(status));
+}
+
+const struct rule rule_bad_exit = { "bad-exit", .is_aftermath = true, .noted = noted };

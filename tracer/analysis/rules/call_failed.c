@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* A failure that no other rule explains. */
+#include "analysis/check/rule.h"
+
+/* The last before a bad end is the one that the program did not get over. */
+static void stopping(struct inquiry *inquiry, struct process *process)
+{
+	struct finding **latest = process_state(inquiry, process);
+
+	if (*latest && process->wait_status > 0)
+		(*latest)->severity = SEVERITY_ERROR;
+}
+
+static bool failed(struct inquiry *inquiry, struct event *call)
+{
+	/* libdrm and the runtimes probe for what a render node can do. */
+	bool is_probe =
+		event_call(call)->syscall == KFDT_IOCTL && event_call(call)->device != KFDT_KFD;
+	struct finding *finding = report(inquiry, call, is_probe ? SEVERITY_NOTE : SEVERITY_WARNING,
+					 CERTAIN, failure_key(call));
+
+	if (!is_probe)
+		*(struct finding **)process_state(inquiry, call->process) =
+			reported(inquiry, call, failure_key(call));
+	if (!finding)
+		return true;
+	text_add(&finding->summary, "a call failed, and no rule knows why");
+	if (is_probe)
+		text_add(&finding->cause, "Failures on a render node are often only probes.");
+	else if (!event_has_args(call))
+		text_add(&finding->advice, "This log has no arguments. Capture them with: "
+					   "kfdtrace record -- COMMAND");
+	else
+		text_add(&finding->advice,
+			 "To name the driver's function that refuses it: "
+			 "sudo kfdtrace record --backend ebpf --kernel -- COMMAND");
+	return true;
+}
+
+const struct rule rule_call_failed = {
+	"call-failed",    .is_aftermath = true, .process_state_size = sizeof(struct finding *),
+	.failed = failed, .stopping = stopping,
+};

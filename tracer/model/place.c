@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/place.h"
+
+#include <inttypes.h>
+
+/* The kernel maps nothing below this, by default. */
+#define NULL_REACH 0x10000
+/* ROCr leaves gaps of up to its largest alignment between buffers. */
+#define NEAR (2ULL << 20)
+
+/* The live buffer in @window that is nearest to its end, or to its start. */
+static struct object *nearest(const struct object_store *store, struct range window, bool to_end)
+{
+	const struct range *found = NULL;
+	struct range below = window, above = window;
+	struct object *best;
+
+	if (window.start < window.end)
+		found = ranges_find(&store->by_address, window);
+	if (!found)
+		return NULL;
+	below.end = found->start;
+	above.start = found->end;
+	best = nearest(store, to_end ? above : below, to_end);
+	if (!best && !((struct object *)found->owner)->released)
+		best = found->owner;
+	return best ? best : nearest(store, to_end ? below : above, to_end);
+}
+
+struct place place_address(const struct object_store *store, uint64_t address)
+{
+	struct object *buffer = store_find_address(store, address);
+
+	if (buffer)
+		return (struct place){ buffer->released ? PLACE_FREED : PLACE_INSIDE, buffer,
+				       address - buffer->addresses.start };
+	if (address < NULL_REACH)
+		return (struct place){ PLACE_NULL, NULL, address };
+	/* Running off the end is by far the commoner mistake. */
+	buffer = nearest(store, (struct range){ address - MIN(address, NEAR), address }, true);
+	if (buffer && buffer->addresses.end <= address)
+		return (struct place){ PLACE_PAST, buffer, address - buffer->addresses.end };
+	buffer = nearest(store, range_of(address, NEAR), false);
+	if (buffer && buffer->addresses.start > address)
+		return (struct place){ PLACE_BEFORE, buffer, buffer->addresses.start - address };
+	return (struct place){ PLACE_NOWHERE };
+}
+
+void text_add_object(struct text *text, const struct object *object)
+{
+	text_printf(text, "%s%" PRIu64, object_kind_name(object->key.kind), object->number);
+}
+
+void text_add_place(struct text *text, struct place place)
+{
+	static const char *const relations[] = {
+		[PLACE_INSIDE] = "into",
+		[PLACE_FREED] = "into the freed",
+		[PLACE_PAST] = "past the end of",
+		[PLACE_BEFORE] = "before the start of",
+	};
+
+	if (!place.buffer) {
+		text_add(text, place.kind == PLACE_NULL ? "at or near NULL" : "in no known buffer");
+		return;
+	}
+	text_printf(text, "%" PRIu64 " bytes %s ", place.distance, relations[place.kind]);
+	text_add_object(text, place.buffer);
+	text_add(text, " (");
+	text_add_size(text, place.buffer->addresses.end - place.buffer->addresses.start);
+	text_add(text, ")");
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Where a GPU address lies among a process's buffers. */
+#ifndef MODEL_PLACE_H
+#define MODEL_PLACE_H
+
+#include "model/object.h"
+#include "util/text.h"
+
+enum place_kind {
+	PLACE_NOWHERE,
+	PLACE_NULL, /* or a small offset from it */
+	PLACE_INSIDE,
+	PLACE_FREED,
+	PLACE_PAST,
+	PLACE_BEFORE,
+};
+
+struct place {
+	enum place_kind kind;
+	struct object *buffer; /* NULL for the first two kinds; valid until the store changes */
+	uint64_t distance;     /* from its start, or for PLACE_PAST from its end */
+};
+
+struct place place_address(const struct object_store *store, uint64_t address);
+/* "16 bytes past the end of buf9 (4 KiB)" */
+void text_add_place(struct text *text, struct place place);
+/* "buf9" */
+void text_add_object(struct text *text, const struct object *object);
+
+#endif
