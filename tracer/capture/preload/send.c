@@ -170,7 +170,7 @@ bool draft_start(struct draft *draft, const struct caller *caller, const struct 
 
 	__builtin_memcpy(draft->record, head, fixed);
 	draft->record->size = fixed;
-	draft->record->flags = caller->process->foreign ? SESSION_FOREIGN : 0;
+	draft->record->flags |= caller->process->foreign ? SESSION_FOREIGN : 0;
 	draft->record->pid = caller->pid;
 	draft->record->tid = caller->tid;
 	return true;
