@@ -21,6 +21,8 @@ static const struct {
 	{ "*", KFDT_IOCTL, KFDT_KFD },
 	{ "open", KFDT_OPEN, KFDT_KFD },
 	{ "open_render", KFDT_OPEN, KFDT_DRM },
+	{ "mmap", KFDT_MMAP, KFDT_KFD },
+	{ "mmap_render", KFDT_MMAP, KFDT_DRM },
 };
 
 static const struct abi_request *numbered(enum kfdt_device device, unsigned int number)

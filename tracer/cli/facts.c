@@ -93,6 +93,16 @@ static void add_attachment(json_object *header, pid_t pid)
 	text_free(&line);
 }
 
+static void add_injection(json_object *header, const struct injection *injection)
+{
+	json_object *rules = injection->rules.count ? json_object_new_array() : NULL;
+
+	for (unsigned int i = 0; i < injection->rules.count; i++)
+		json_object_array_add(rules, json_new_string(injection->text[i]));
+	if (rules)
+		json_object_object_add(header, "inject", rules);
+}
+
 void facts_gather(struct facts *facts, const struct recording *recording)
 {
 	json_object *header = new_fact("kfdtrace", json_new_string(KFDTRACE_VERSION));
@@ -105,6 +115,7 @@ void facts_gather(struct facts *facts, const struct recording *recording)
 	else
 		add_attachment(header, recording->pid);
 	json_object_object_add(header, "title", json_new_string(recording->title));
+	add_injection(header, &recording->options->injection);
 	host_describe(header);
 	json_object_object_add(header, "kfd_version", NULL);
 	json_object_object_add(header, "libraries", json_object_new_array());

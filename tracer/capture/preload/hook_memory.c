@@ -5,7 +5,7 @@
  */
 #include <stdarg.h>
 
-#include "capture/preload/call.h"
+#include "capture/preload/inject.h"
 #include "capture/preload/peek.h"
 #include "capture/preload/real.h"
 
@@ -32,7 +32,10 @@ static void *trace_mmap(__typeof__(mmap) *forward, void *address, size_t length,
 		call_init(&call, caller, KFDT_MMAP, fd, node);
 		call.args = &args;
 		call.args_size = sizeof(args);
-		call_enter(&call);
+		if (!call_enter_or_fail(&call)) {
+			call_exit(&call, -1);
+			return MAP_FAILED;
+		}
 	}
 	if (flags & MAP_FIXED)
 		removal_begin(&removal, &caller, address, length);
