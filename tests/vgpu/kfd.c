@@ -73,6 +73,60 @@ int map_to_gpu(uint64_t handle)
 	return SEND(MAP_MEMORY_TO_GPU, map_memory_to_gpu, handle, (uintptr_t)&gpu_id, 1);
 }
 
+int free_buffer(uint64_t handle)
+{
+	return SEND(FREE_MEMORY_OF_GPU, free_memory_of_gpu, handle);
+}
+
+int unmap_from_gpu(uint64_t handle)
+{
+	return SEND(UNMAP_MEMORY_FROM_GPU, unmap_memory_from_gpu, handle, (uintptr_t)&gpu_id, 1);
+}
+
+int create_queue(uint32_t type, struct kfd_ioctl_create_queue_args *args)
+{
+	*args = (struct kfd_ioctl_create_queue_args){ .ring_base_address = RING,
+						      .ring_size = PAGE,
+						      .read_pointer_address = POINTERS,
+						      .write_pointer_address = POINTERS + 8,
+						      .gpu_id = gpu_id,
+						      .queue_type = type,
+						      .queue_percentage = 100 };
+	return KFD(CREATE_QUEUE, args);
+}
+
+void *shared_page(uint64_t address, uint32_t flags)
+{
+	struct kfd_ioctl_alloc_memory_of_gpu_args buffer = allocate(address, PAGE, GTT | flags);
+
+	assert_errno(map_to_gpu(buffer.handle), 0);
+	return map_device(render, PAGE, buffer.mmap_offset);
+}
+
+volatile uint64_t *submit_sdma(const uint32_t *words, size_t size)
+{
+	struct kfd_ioctl_create_queue_args args;
+	uint64_t *read_pointer = shared_page(POINTERS, WRITABLE);
+
+	memcpy(shared_page(RING, 0), words, size);
+	assert_errno(create_queue(KFD_IOC_QUEUE_TYPE_SDMA, &args), 0);
+
+	uint64_t *doorbells = map_device(kfd, 8192, args.doorbell_offset & ~8191ULL);
+
+	__atomic_store_n(&doorbells[args.doorbell_offset % 8192 / 8], size, __ATOMIC_RELEASE);
+	return read_pointer;
+}
+
+struct kfd_hsa_memory_exception_data fault_from(const uint32_t *words, size_t size)
+{
+	struct kfd_event_data data = { .event_id = create_event(KFD_IOC_EVENT_MEMORY, false) };
+
+	submit_sdma(words, size);
+	assert_errno(SEND(WAIT_EVENTS, wait_events, (uintptr_t)&data, 1, false, UINT32_MAX), 0);
+	assert_int_equal(data.memory_exception_data.gpu_id, gpu_id);
+	return data.memory_exception_data;
+}
+
 static int open_devices(void **state)
 {
 	FILE *file = fopen("/sys/class/kfd/kfd/topology/nodes/1/gpu_id", "r");

@@ -1,22 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Buffers and queues. The answers are read from the source of Linux 6.1's amdkfd. */
-#include <string.h>
-
 #include "kfd.h"
-
-#define RING 0x100000
-#define POINTERS 0x200000
-#define DATA 0x300000
-
-static int free_buffer(uint64_t handle)
-{
-	return SEND(FREE_MEMORY_OF_GPU, free_memory_of_gpu, handle);
-}
-
-static int unmap_from_gpu(uint64_t handle)
-{
-	return SEND(UNMAP_MEMORY_FROM_GPU, unmap_memory_from_gpu, handle, (uintptr_t)&gpu_id, 1);
-}
 
 static int try_allocate(uint64_t size, uint32_t flags, uint64_t user_address)
 {
@@ -95,18 +79,6 @@ TEST(mappings_of_a_buffer_share_it_and_outlive_it)
 	assert_errno(mmap_errno(kfd, PAGE, 0), over_fuse() ? 0 : ENODEV);
 }
 
-static int create_queue(uint32_t type, struct kfd_ioctl_create_queue_args *args)
-{
-	*args = (struct kfd_ioctl_create_queue_args){ .ring_base_address = RING,
-						      .ring_size = PAGE,
-						      .read_pointer_address = POINTERS,
-						      .write_pointer_address = POINTERS + 8,
-						      .gpu_id = gpu_id,
-						      .queue_type = type,
-						      .queue_percentage = 100 };
-	return KFD(CREATE_QUEUE, args);
-}
-
 TEST(queue_ids_and_doorbells)
 {
 	static const uint64_t sdma_doorbells[] = { 0x100, 0x10a, 0x300, 0x30a, 0x101 };
@@ -129,27 +101,16 @@ TEST(queue_ids_and_doorbells)
 	assert_int_equal(args.doorbell_offset, page);
 }
 
-static void *shared_page(uint64_t address, uint32_t flags)
-{
-	struct kfd_ioctl_alloc_memory_of_gpu_args buffer = allocate(address, PAGE, GTT | flags);
-
-	assert_errno(map_to_gpu(buffer.handle), 0);
-	return map_device(render, PAGE, buffer.mmap_offset);
-}
-
-/* Returns the queue's read pointer. */
-static volatile uint64_t *submit_sdma(const uint32_t *words, size_t size)
+TEST(a_process_has_127_queues)
 {
 	struct kfd_ioctl_create_queue_args args;
-	uint64_t *read_pointer = shared_page(POINTERS, WRITABLE);
 
-	memcpy(shared_page(RING, 0), words, size);
+	acquire_vm();
+	for (size_t i = 0; i < 127; i++)
+		assert_errno(create_queue(KFD_IOC_QUEUE_TYPE_COMPUTE_AQL, &args), 0);
+	assert_errno(create_queue(KFD_IOC_QUEUE_TYPE_SDMA, &args), ENOSPC);
+	assert_errno(SEND(DESTROY_QUEUE, destroy_queue, 3), 0);
 	assert_errno(create_queue(KFD_IOC_QUEUE_TYPE_SDMA, &args), 0);
-
-	uint64_t *doorbells = map_device(kfd, 8192, args.doorbell_offset & ~8191ULL);
-
-	__atomic_store_n(&doorbells[args.doorbell_offset % 8192 / 8], size, __ATOMIC_RELEASE);
-	return read_pointer;
 }
 
 /* ROCr can build these, but on this GPU it fills with a kernel and pads with single words. */
@@ -164,16 +125,6 @@ TEST(sdma_fill_after_padding)
 	for (volatile uint64_t *read = submit_sdma(words, sizeof(words)); *read != sizeof(words);)
 		usleep(100);
 	assert_memory_equal(data, ((uint32_t[]){ 0, 77, 77, 77, 0 }), 5 * sizeof(*data));
-}
-
-static struct kfd_hsa_memory_exception_data fault_from(const uint32_t *words, size_t size)
-{
-	struct kfd_event_data data = { .event_id = create_event(KFD_IOC_EVENT_MEMORY, false) };
-
-	submit_sdma(words, size);
-	assert_errno(SEND(WAIT_EVENTS, wait_events, (uintptr_t)&data, 1, false, UINT32_MAX), 0);
-	assert_int_equal(data.memory_exception_data.gpu_id, gpu_id);
-	return data.memory_exception_data;
 }
 
 TEST(a_write_to_a_read_only_buffer_faults)
@@ -204,6 +155,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_mapped_buffer_holds_its_addresses),
 		cmocka_unit_test(mappings_of_a_buffer_share_it_and_outlive_it),
 		cmocka_unit_test(queue_ids_and_doorbells),
+		cmocka_unit_test(a_process_has_127_queues),
 		cmocka_unit_test(sdma_fill_after_padding),
 		cmocka_unit_test(a_write_to_a_read_only_buffer_faults),
 		cmocka_unit_test(an_unknown_sdma_packet_faults),

@@ -10,13 +10,8 @@ pytestmark = pytest.mark.parametrize("transport", ["inproc", "fuse"], indirect=T
 
 
 @pytest.mark.parametrize("program", ["kfd_requests", "kfd_events", "kfd_objects", "kfd_svm"])
-def test_driver(virtual, build, program):
-    path = build / "tests/vgpu" / program
-    names = virtual(path).stdout.split()
-    results = [virtual(path, name) for name in names]
-    failures = [f"{r.args[-1]}: {r.returncode}\n{r.stdout}{r.stderr}" for r in results
-                if r.returncode]
-    assert names and not failures, "\n".join(failures)
+def test_driver(driver_tests, program):
+    driver_tests(program)
 
 
 @pytest.mark.parametrize("variables", [{}, {"HSA_ENABLE_SDMA": 0}], ids=["sdma", "no-sdma"])

@@ -154,6 +154,9 @@ def eventually(condition):
         time.sleep(0.005)
 
 
+NAMES = "kfdtrace-vgpud\n", "kfdtrace-smi\n", "static_waiter\n"
+
+
 class Launch:
     """A launcher that waits for ever. Its processes are told from others by their environment."""
 
@@ -168,7 +171,7 @@ class Launch:
         found = {}
         for path in pathlib.Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
-                if (path / "comm").read_text() in ("kfdtrace-vgpud\n", "static_waiter\n") and \
+                if (path / "comm").read_text() in NAMES and \
                         f"={self.log}\0".encode() in (path / "environ").read_bytes():
                     found[int(path.name)] = int((path / "stat").read_text().split()[3])
         return found
@@ -178,7 +181,7 @@ class Launch:
         eventually(lambda: WAIT_EVENTS in self.log.read_text())
         parents = self.processes()
         (worker,) = (pid for pid, parent in parents.items() if parent in parents)
-        assert len(parents) == 3
+        assert len(parents) == 4
         return {"command": self.command.pid, "server": parents[worker], "worker": worker}
 
     def assert_nothing_is_left(self, pids=()):

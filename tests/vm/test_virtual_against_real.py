@@ -1,4 +1,4 @@
-"""The virtual GPU answers as Linux 6.1 does, wherever no GPU is needed."""
+"""The virtual GPU answers as Linux 6.1 and 6.12 do, wherever no GPU is needed."""
 
 import pytest
 
@@ -20,7 +20,6 @@ def comparable(call):
     return call | {"out": None} if name in LISTS_GPUS else call
 
 
-@pytest.mark.linux("6.1")
 @pytest.mark.parametrize("scenario, prefix", [
     *(pytest.param(name, [], id=name) for name in SCENARIOS),
     pytest.param("sweep", ["setpriv", "--bounding-set=-all"], id="sweep-without-capabilities"),
@@ -29,7 +28,7 @@ def test_the_virtual_gpu_answers_alike(guest, build, probe, scenario, prefix):
     """Both run in the guest, since some answers depend on the caller's privilege."""
     real = guest.run(*prefix, probe, *SCENARIOS[scenario])
     virtual = guest.run(*prefix, "env", "KFDTRACE_VIRTUAL_LOG=log", build / "kfdtrace", "virtual",
-                        "--", probe, *SCENARIOS[scenario])
+                        "--driver", guest.linux, "--", probe, *SCENARIOS[scenario])
     assert (real.returncode, virtual.returncode) == (0, 0), real.stderr + virtual.stderr
     reached_virtual = (guest.directory / "log").read_text().splitlines()
     assert len(reached_virtual) == virtual.stdout.count('"ioctl"')

@@ -14,7 +14,7 @@ int format_log_line(char line[LOG_LINE_MAX], pid_t process, pid_t thread,
 			file->kind == VGPU_KFD ? "kfd" : "drm", request);
 }
 
-static bool has_capability(const struct capabilities *capabilities, int number)
+bool has_capability(const struct capabilities *capabilities, int number)
 {
 	return capabilities->sets[CAP_TO_INDEX(number)].effective & CAP_TO_MASK(number);
 }

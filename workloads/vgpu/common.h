@@ -25,6 +25,7 @@ struct capabilities {
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
 };
 
+bool has_capability(const struct capabilities *capabilities, int number);
 bool allow_checkpoints(const struct capabilities *capabilities);
 
 /* Each transport defines this: the standard error is that of the process that uses the GPU. */

@@ -205,15 +205,21 @@ static struct event *find_settable_event(struct vgpu_process *process, uint32_t 
 	return event && event->type == KFD_IOC_EVENT_SIGNAL ? event : NULL;
 }
 
-int kfd_set_event(struct vgpu_call *call)
+int events_set(struct vgpu_process *process, uint32_t event_id)
 {
-	struct kfd_ioctl_set_event_args *args = call->args;
-	struct event *event = find_settable_event(call->process, args->event_id);
+	struct event *event = find_settable_event(process, event_id);
 
 	if (!event)
 		return -EINVAL;
-	set_event(call->process, event);
+	set_event(process, event);
 	return 0;
+}
+
+int kfd_set_event(struct vgpu_call *call)
+{
+	struct kfd_ioctl_set_event_args *args = call->args;
+
+	return events_set(call->process, args->event_id);
 }
 
 int kfd_reset_event(struct vgpu_call *call)

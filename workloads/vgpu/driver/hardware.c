@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What surrounds a packet processor: page tables, the doorbell, interrupts and faults. */
+#include <stdio.h>
 #include <string.h>
 
 #include "../packets/packets.h"
@@ -266,6 +267,17 @@ bool queue_poll(struct queue *queue, uint64_t *doorbell, struct ring *ring)
 	return active;
 }
 
+/* The driver names the thread that acquired the VM, and says nothing of the queues that it stops.
+ */
+static void send_vm_fault(const struct device *device)
+{
+	char line[KFD_SMI_EVENT_MSG_SIZE];
+
+	(void)snprintf(line, sizeof(line), "%x %x:%s\n", KFD_SMI_EVENT_VMFAULT,
+		       device->owner.thread, device->owner.name);
+	transport_send_smi_event(device->gpu, KFD_SMI_EVENT_VMFAULT, line);
+}
+
 void queue_fault(struct queue *queue, const char *reason)
 {
 	struct vgpu_process *process = queue->process;
@@ -279,9 +291,33 @@ void queue_fault(struct queue *queue, const char *reason)
 	if (queue->destroyed || atomic_exchange(&process->faulted, true))
 		return;
 	transport_report("queue %u: %s", queue->id, reason);
+	send_vm_fault(queue->device);
 	pthread_mutex_lock(&process->lock);
 	events_memory_fault(process, &fault);
 	pthread_mutex_unlock(&process->lock);
+}
+
+bool queue_raise_exception(struct queue *queue, enum queue_exception exception, const char *reason)
+{
+	struct vgpu_process *process = queue->process;
+	struct save_area_header header;
+	uint64_t raised;
+
+	pthread_mutex_lock(&process->lock);
+
+	bool is_wanted =
+		process->runtime_enabled && !queue_is_stopped(queue) &&
+		!copy_from_user(process, &header, queue->save_area, sizeof(header)) &&
+		!copy_from_user(process, &raised, header.exceptions_address, sizeof(raised));
+
+	if (is_wanted) {
+		transport_report("queue %u: %s", queue->id, reason);
+		raised |= 1ULL << (exception - 1);
+		copy_to_user(process, header.exceptions_address, &raised, sizeof(raised));
+		events_set(process, header.event_id);
+	}
+	pthread_mutex_unlock(&process->lock);
+	return is_wanted;
 }
 
 void *queue_run(void *argument)

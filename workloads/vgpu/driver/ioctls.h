@@ -34,6 +34,7 @@ int kfd_set_xnack_mode(struct vgpu_call *call);
 
 /* The GPU's interrupts, also with the process locked. */
 void events_interrupt(struct vgpu_process *process, uint32_t event_id);
+int events_set(struct vgpu_process *process, uint32_t event_id);
 void events_memory_fault(struct vgpu_process *process,
 			 const struct kfd_hsa_memory_exception_data *fault);
 

@@ -84,8 +84,9 @@ static int acquire_vm(struct vgpu_call *call)
 		return -EINVAL;
 	if (file->gpu != device->gpu && !transport_render_nodes_look_alike)
 		return -EINVAL;
-	if (device->render_file && device->render_file != identity)
-		return -EBUSY;
+	if (device->render_file)
+		return device->render_file == identity ? 0 : -EBUSY;
+	device->owner = transport_caller(call);
 	device->render_file = identity;
 	device->render_node = file;
 	return 0;
@@ -145,8 +146,7 @@ static int smi_events(struct vgpu_call *call)
 
 	if (!process_device(call->process, args->gpuid))
 		return -EINVAL;
-	transport_report("SMI events are not implemented");
-	return -EOPNOTSUPP;
+	return transport_gave_smi_fd(call) ? 0 : -EOPNOTSUPP;
 }
 
 /* No checkpoint can start, so no later step is valid. */

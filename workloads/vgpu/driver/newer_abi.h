@@ -22,4 +22,18 @@ struct runtime_args {
 #define QUEUE_TYPE_SDMA_ON_ENGINE 4
 #define ENGINE_FIELD_OFFSET 88
 
+/* At the start of a queue's save area, where the runtime says how it is to hear of exceptions. */
+struct save_area_header {
+	uint32_t offsets_and_sizes[6];
+	uint64_t exceptions_address;
+	uint32_t event_id;
+};
+
+enum queue_exception {
+	EXCEPTION_ILLEGAL_INSTRUCTION = 4,
+	EXCEPTION_BAD_DIMENSIONS = 16,
+	EXCEPTION_BAD_PACKET = 20,
+	EXCEPTION_BAD_VENDOR_PACKET = 23,
+};
+
 #endif

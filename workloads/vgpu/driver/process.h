@@ -39,6 +39,7 @@ struct device {
 	const struct gpu *gpu;
 	uint64_t render_file; /* given to ACQUIRE_VM; until then 0, and the GPU cannot be used */
 	const struct vgpu_file *render_node; /* that it is an open of */
+	struct task owner;                   /* who gave it */
 	struct store *doorbells;
 	struct store *mmio;
 	struct id_table buffers;        /* by the low half of the handle */

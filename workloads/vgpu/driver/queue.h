@@ -7,6 +7,7 @@
 #define VGPU_QUEUE_H
 
 #include "isa.h"
+#include "newer_abi.h"
 #include "process.h"
 
 #define DOORBELL_NOT_RUNG UINT64_MAX
@@ -52,6 +53,7 @@ struct queue {
 	uint32_t doorbell;
 	uint64_t read_pointer;
 	uint64_t write_pointer;
+	uint64_t save_area;
 	struct ring ring;
 	struct buffer *held[ROLE_COUNT];
 	bool active;
@@ -93,6 +95,9 @@ bool queue_is_stopped(const struct queue *queue);
 
 /* Stops the process's queues, and tells the runtime of a memory fault at queue->miss. */
 void queue_fault(struct queue *queue, const char *reason);
+
+/* Returns false unless the runtime has asked, with RUNTIME_ENABLE, to hear of errors this way. */
+bool queue_raise_exception(struct queue *queue, enum queue_exception exception, const char *reason);
 
 /* The body of a queue's thread. */
 void *queue_run(void *argument);

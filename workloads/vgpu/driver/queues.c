@@ -177,6 +177,7 @@ int kfd_create_queue(struct vgpu_call *call)
 	queue->type = is_compute(args->queue_type) ? args->queue_type : KFD_IOC_QUEUE_TYPE_SDMA;
 	queue->read_pointer = args->read_pointer_address;
 	queue->write_pointer = args->write_pointer_address;
+	queue->save_area = args->ctx_save_restore_address;
 	queue_init_units(queue);
 
 	/* This takes libc's locks, whose holder may be in a signal handler and want ours. */

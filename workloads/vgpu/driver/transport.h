@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What the core needs from a transport. A program links exactly one. The core holds the process's
- * lock during these calls, except transport_start_thread() and transport_report().
+ * lock during these calls, except those that start a thread, report or send an SMI event.
  */
 #ifndef VGPU_TRANSPORT_H
 #define VGPU_TRANSPORT_H
@@ -54,6 +54,19 @@ const struct vgpu_file *transport_file(struct vgpu_call *call, int fd, uint64_t 
 extern const bool transport_render_nodes_look_alike;
 bool transport_has_fd(struct vgpu_call *call, int fd);
 bool transport_may_checkpoint(struct vgpu_call *call);
+
+/* A thread, as the driver names it in its reports. */
+struct task {
+	pid_t thread;
+	char name[16];
+};
+
+struct task transport_caller(struct vgpu_call *call);
+
+/* Whether the caller of SMI_EVENTS has been given its fd, and that fd's number in anon_fd. */
+bool transport_gave_smi_fd(struct vgpu_call *call);
+/* Once this returns, each SMI fd that is to hear of @event in this process can read @line. */
+void transport_send_smi_event(const struct gpu *gpu, uint32_t event, const char *line);
 
 /* A parked call is ready for vgpu_finish(). Happens at most once for a call. */
 void transport_wake(struct vgpu_call *call);

@@ -125,13 +125,36 @@ bool transport_has_fd(struct vgpu_call *call, int fd)
 	return borrowed >= 0;
 }
 
-bool transport_may_checkpoint(struct vgpu_call *call)
+struct capabilities capabilities_of(pid_t thread)
 {
-	struct capabilities capabilities = { .header = { _LINUX_CAPABILITY_VERSION_3,
-							 ((struct caller *)call)->thread } };
+	struct capabilities capabilities = { .header = { _LINUX_CAPABILITY_VERSION_3, thread } };
 
 	syscall(SYS_capget, &capabilities.header, capabilities.sets);
+	return capabilities;
+}
+
+bool transport_may_checkpoint(struct vgpu_call *call)
+{
+	struct capabilities capabilities = capabilities_of(((struct caller *)call)->thread);
+
 	return allow_checkpoints(&capabilities);
+}
+
+struct task transport_caller(struct vgpu_call *call)
+{
+	struct task task = { ((struct caller *)call)->thread };
+	char path[32];
+
+	(void)snprintf(path, sizeof(path), "/proc/%d/comm", task.thread);
+
+	int fd = open(path, O_RDONLY);
+	ssize_t length = fd < 0 ? -1 : read(fd, task.name, sizeof(task.name));
+
+	if (length > 0)
+		task.name[length - 1] = '\0'; /* in place of the newline */
+	if (fd >= 0)
+		close(fd);
+	return task;
 }
 
 /* A queue that outlives its process by a moment faults, which is not worth a word. */

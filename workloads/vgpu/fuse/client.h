@@ -18,6 +18,7 @@ int client_attach(pid_t pid);
 bool client_is_reachable(void);
 bool client_is_gone(void); /* by exit() or by exec() */
 bool client_copy(uint64_t address, void *data, size_t size, bool write);
+struct capabilities capabilities_of(pid_t thread);
 
 /* stores.c. stores_open() sets errno if it fails. */
 bool stores_open(const struct worker_setup *setup);

@@ -28,10 +28,19 @@ void let_go_of_stdio(void)
 		close(null);
 }
 
-void close_all_but(int one, int other)
+void close_all_but(const int *kept, size_t count)
 {
-	for (int fd = STDERR_FILENO + 1; fd < MAX(one, other); fd++)
-		if (fd != one && fd != other)
+	int last = STDERR_FILENO;
+
+	for (size_t i = 0; i < count; i++)
+		last = MAX(last, kept[i]);
+	for (int fd = STDERR_FILENO + 1; fd < last; fd++) {
+		size_t i = 0;
+
+		while (i < count && kept[i] != fd)
+			i++;
+		if (i == count)
 			close(fd);
-	closefrom(MAX(MAX(one, other), STDERR_FILENO) + 1);
+	}
+	closefrom(last + 1);
 }

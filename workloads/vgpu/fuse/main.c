@@ -2,6 +2,7 @@
 /* kfdtrace-vgpud: starts the FUSE server, mounts it in a new namespace, and becomes COMMAND. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "fds.h"
 #include "mounts.h"
 #include "server.h"
+#include "smi.h"
 
 static int open_log(void)
 {
@@ -22,33 +24,63 @@ static int open_log(void)
 }
 
 /*
- * The server is an orphan in a session of its own, so that the command can neither wait for it nor
- * take it down with its process group. It stays outside the namespace, which it would keep alive.
- * Returns a pipe on which it expects the mount's device number.
+ * Returns true in a new process, which is an orphan in a session of its own, so that the command
+ * can neither wait for it nor take it down with its process group. It stays outside the namespace,
+ * which it would keep alive.
  */
-static int start_server(int connection)
+static bool fork_orphan(const char *role)
 {
-	int log = open_log();
-	int ends[2];
+	pid_t child = must(fork(), "start %s", role);
 	int status = 0;
 
-	must(pipe2(ends, O_CLOEXEC), "make a pipe");
-
-	pid_t child = must(fork(), "start the FUSE server");
-
 	if (!child) {
-		dev_t device;
-
-		close(ends[1]);
 		setsid();
-		if (!must(fork(), "start the FUSE server") &&
-		    read(ends[0], &device, sizeof(device)) == sizeof(device))
-			serve(connection, device, log);
-		_exit(EXIT_SUCCESS);
+		if (must(fork(), "start %s", role))
+			_exit(EXIT_SUCCESS);
+		return true;
 	}
 	waitpid(child, &status, 0);
 	if (status)
 		exit(OWN_FAILURE);
+	return false;
+}
+
+/* Returns the workers' socket to it, or -1 if the machine is to have no SMI events. */
+static int start_smi_broker(void)
+{
+	int requests = smi_intercept_requests();
+	int ends[2];
+
+	if (requests < 0)
+		return -1;
+	must(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), "make a socket");
+	if (fork_orphan("the broker of SMI events")) {
+		smi_serve(above_stdio(requests), above_stdio(ends[0]));
+		_exit(EXIT_SUCCESS);
+	}
+	close(requests);
+	close(ends[0]);
+	return above_stdio(ends[1]);
+}
+
+/* Returns a pipe on which the server expects the mount's device number. */
+static int start_server(int connection)
+{
+	int smi = start_smi_broker();
+	int log = open_log();
+	int ends[2];
+
+	must(pipe2(ends, O_CLOEXEC), "make a pipe");
+	if (fork_orphan("the FUSE server")) {
+		dev_t device;
+
+		close(ends[1]);
+		if (read(ends[0], &device, sizeof(device)) == sizeof(device))
+			serve(connection, device, log, smi);
+		_exit(EXIT_SUCCESS);
+	}
+	if (smi >= 0)
+		close(smi);
 	close(ends[0]);
 	if (log >= 0)
 		close(log);

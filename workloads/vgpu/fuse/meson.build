@@ -6,6 +6,7 @@ vgpu_fuse = declare_dependency(
     'mounts.c',
     'relay.c',
     'server.c',
+    'smi.c',
     'stores.c',
     'worker.c',
   ),

@@ -34,8 +34,9 @@ static struct client *clients;
 static struct worker_setup setup;
 static int log_fd;
 
-void relay_start(dev_t device, int log)
+void relay_start(dev_t device, int log, int smi)
 {
+	setup.smi = smi;
 	setup.device = device;
 	log_fd = log;
 }
@@ -77,7 +78,7 @@ static struct client *add_client(pid_t pid)
 	pid_t worker = client ? fork() : -1;
 
 	if (!worker) {
-		close_all_but(setup.socket, -1);
+		CLOSE_ALL_BUT(setup.socket, setup.smi);
 		work(&setup);
 		_exit(EXIT_SUCCESS);
 	}

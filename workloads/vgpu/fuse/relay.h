@@ -8,7 +8,7 @@
 
 #include "worker.h"
 
-void relay_start(dev_t device, int log);
+void relay_start(dev_t device, int log, int smi);
 void relay_ioctl(fuse_req_t request, const struct vgpu_file *file, uint32_t number,
 		 uint64_t argument, pid_t opener);
 

@@ -177,7 +177,7 @@ static struct fuse_session *start_session(int connection)
 	return session;
 }
 
-void serve(int connection, dev_t device, int log)
+void serve(int connection, dev_t device, int log, int smi)
 {
 	struct fuse_buf buffer = { 0 };
 
@@ -185,13 +185,13 @@ void serve(int connection, dev_t device, int log)
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);
 	must(chdir("/"), "leave the working directory");
-	close_all_but(connection, log);
+	CLOSE_ALL_BUT(connection, log, smi);
 
 	struct fuse_session *session = start_session(connection);
 
 	create_backing();
 	let_go_of_stdio();
-	relay_start(device, log);
+	relay_start(device, log, smi);
 	while (!fuse_session_exited(session) && relay_until_readable(connection)) {
 		int size = fuse_session_receive_buf(session, &buffer);
 

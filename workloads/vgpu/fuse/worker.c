@@ -12,11 +12,13 @@
 #include <utlist.h>
 
 #include "client.h"
+#include "smi.h"
 
 static struct vgpu_process *process;
 static struct caller *parked;
 static int server;
 static int wakes;
+static const struct worker_setup *own_setup;
 
 static void answer(uint64_t id, int result)
 {
@@ -32,6 +34,17 @@ void transport_wake(struct vgpu_call *call)
 {
 	((struct caller *)call)->ready = true;
 	eventfd_write(wakes, 1);
+}
+
+bool transport_gave_smi_fd(struct vgpu_call *call)
+{
+	return own_setup->smi >= 0 && call->request == AMDKFD_IOC_SMI_EVENTS;
+}
+
+void transport_send_smi_event(const struct gpu *gpu, uint32_t event, const char *line)
+{
+	if (own_setup->smi >= 0 && !client_is_gone())
+		smi_send(own_setup->smi, own_setup->client, gpu, event, line);
 }
 
 /* libdrm takes a regular file for a primary node, and goes on only if that is authenticated. */
@@ -146,6 +159,7 @@ void work(const struct worker_setup *setup)
 {
 	int client_exit = client_attach(setup->client);
 
+	own_setup = setup;
 	server = setup->socket;
 	wakes = eventfd(0, 0);
 	if (wakes >= 0 && client_is_reachable() && stores_open(setup))

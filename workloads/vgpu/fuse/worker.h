@@ -11,6 +11,7 @@
 
 struct worker_setup {
 	int socket;
+	int smi; /* to the broker of SMI events, or -1 */
 	pid_t client;
 	dev_t device; /* the mount's st_dev */
 	off_t first_offset;

@@ -2,6 +2,7 @@
 /* The process that the library is loaded into: its state, its rights, its stderr. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
 
 #include "../driver/settings.h"
 #include "capture/preload/inherit.h"
@@ -54,6 +55,27 @@ bool transport_may_checkpoint(struct vgpu_call *call)
 	(void)call;
 	sys(capget, (long)&capabilities.header, (long)capabilities.sets);
 	return allow_checkpoints(&capabilities);
+}
+
+struct task transport_caller(struct vgpu_call *call)
+{
+	struct task task = { gettid() };
+
+	(void)call;
+	sys(prctl, PR_GET_NAME, (long)task.name);
+	return task;
+}
+
+/* Each process has a GPU of its own, so a listener would never hear of another's events. */
+bool transport_gave_smi_fd(struct vgpu_call *call)
+{
+	(void)call;
+	return false;
+}
+
+void transport_send_smi_event(const struct gpu *gpu, uint32_t event, const char *line)
+{
+	(void)gpu, (void)event, (void)line;
 }
 
 void write_to_stderr(const char *line, size_t length)

@@ -233,12 +233,28 @@ static bool run_packet(struct processor *cp, const struct ring *ring)
 	return execute(cp) && retire(cp, start);
 }
 
-/* The runtime hears of a bad packet through the queue's error signal, if it has one. */
+static enum queue_exception exception_for(enum aql_error error)
+{
+	switch (error) {
+	case AQL_BAD_DIMENSIONS:
+		return EXCEPTION_BAD_DIMENSIONS;
+	case AQL_BAD_VENDOR_PACKET:
+		return EXCEPTION_BAD_VENDOR_PACKET;
+	case AQL_ILLEGAL_INSTRUCTION:
+		return EXCEPTION_ILLEGAL_INSTRUCTION;
+	default:
+		return EXCEPTION_BAD_PACKET;
+	}
+}
+
+/* The runtime hears of a bad packet from the driver, or else by the queue's error signal. */
 static void report_failure(struct processor *cp)
 {
 	struct queue *queue = cp->queue;
 	uint64_t signal;
 
+	if (cp->error && queue_raise_exception(queue, exception_for(cp->error), cp->reason))
+		return;
 	if (!cp->error) {
 		packets_fault_on_miss(queue, cp->actor);
 	} else if (queue_read(queue, aql_descriptor(queue) + QUEUE_ERROR_SIGNAL, &signal,
