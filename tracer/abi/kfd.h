@@ -29,7 +29,9 @@ enum kfd_request {
 	KFD_FREE_MEMORY_OF_GPU = 0x17,
 	KFD_MAP_MEMORY_TO_GPU = 0x18,
 	KFD_UNMAP_MEMORY_FROM_GPU = 0x19,
+	KFD_SET_CU_MASK = 0x1a,
 	KFD_IMPORT_DMABUF = 0x1d,
+	KFD_ALLOC_QUEUE_GWS = 0x1e,
 	KFD_SMI_EVENTS = 0x1f,
 	KFD_SVM = 0x20,
 	KFD_SET_XNACK_MODE = 0x21,
@@ -48,6 +50,14 @@ enum kfd_memory_kind {
 	KFD_MEMORY_DOORBELL = 1 << 3,
 	KFD_MEMORY_MMIO_REMAP = 1 << 4,
 	KFD_MEMORY_KINDS = 0x1f,
+};
+
+enum kfd_queue_type {
+	KFD_QUEUE_PM4 = 0,
+	KFD_QUEUE_SDMA = 1,
+	KFD_QUEUE_AQL = 2,
+	KFD_QUEUE_SDMA_XGMI = 3,
+	KFD_QUEUE_SDMA_BY_ENGINE = 4,
 };
 
 enum kfd_event_type {

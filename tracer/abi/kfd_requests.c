@@ -143,7 +143,7 @@ const struct abi_request abi_kfd_requests[ABI_REQUEST_NUMBERS] = {
 	[KFD_UNMAP_MEMORY_FROM_GPU] = { KFD(UNMAP_MEMORY_FROM_GPU, RW, 24, unmap_memory_from_gpu),
 		.fields = kfd_map_args, .nested = kfd_map_nested },
 
-	[0x1a] = { KFD(SET_CU_MASK, W, 16, set_cu_mask), .fields = FIELDS(
+	[KFD_SET_CU_MASK] = { KFD(SET_CU_MASK, W, 16, set_cu_mask), .fields = FIELDS(
 		{ AT(0, queue_id), QUEUE },
 		{ AT(4, num_cu_mask), U32 },
 		{ AT(8, cu_mask_ptr), ADDRESS }),
@@ -172,7 +172,7 @@ const struct abi_request abi_kfd_requests[ABI_REQUEST_NUMBERS] = {
 		{ AT(16, gpu_id), GPU },
 		{ AT(20, dmabuf_fd), FD }) },
 
-	[0x1e] = { KFD(ALLOC_QUEUE_GWS, RW, 16, alloc_queue_gws), .fields = FIELDS(
+	[KFD_ALLOC_QUEUE_GWS] = { KFD(ALLOC_QUEUE_GWS, RW, 16, alloc_queue_gws), .fields = FIELDS(
 		{ AT(0, queue_id), QUEUE },
 		{ AT(4, num_gws), U32 },
 		{ AT(8, first_gws), U32, OUT },

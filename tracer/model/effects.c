@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/effects.h"
 
+#include <errno.h>
+
 #include "abi/kfd.h"
 
 const char *queue_role_field(enum role role)
@@ -324,6 +326,10 @@ static void learn_from_success(struct model *model, struct event *event, unsigne
 	struct gpu *gpu;
 
 	switch (request) {
+	case KFD_GET_VERSION:
+		if (event->out.size)
+			model->kfd_minor = event_out(event, "minor_version");
+		break;
 	case KFD_CREATE_QUEUE:
 	case KFD_UPDATE_QUEUE:
 		for (enum role role = 0; role < QUEUE_ROLES; role++)
@@ -362,12 +368,21 @@ static void learn_from_success(struct model *model, struct event *event, unsigne
 	}
 }
 
+/* The driver forgets a queue even if the GPU does not answer. */
+static bool destroyed_anyway(const struct event *event, unsigned int request)
+{
+	int error = event_call(event)->error;
+
+	return request == KFD_DESTROY_QUEUE && (error == ETIME || error == EIO) && event->subject &&
+	       !event->subject->released && !(event_injected(event) & KFDT_INJECTED_FAILURE);
+}
+
 void effects_at_exit(struct model *model, struct event *event)
 {
 	unsigned int request = event_kfd_request(event);
 	struct object_key key;
 
-	if (!event_succeeded(event))
+	if (!event_succeeded(event) && !destroyed_anyway(event, request))
 		return;
 	process_track_fds(event->process, event_call(event), event->in);
 	if (!request || !event_has_args(event))

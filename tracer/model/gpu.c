@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "model/gpu.h"
 
+#include <inttypes.h>
+
 /* gpus->count if there is none. */
 static unsigned int number_of(const struct gpus *gpus, uint32_t id)
 {
@@ -16,6 +18,16 @@ const struct gpu *gpus_find(const struct gpus *gpus, uint32_t id)
 	unsigned int number = number_of(gpus, id);
 
 	return number < gpus->count ? &gpus->list[number] : NULL;
+}
+
+void text_add_gpu(struct text *text, const struct gpus *gpus, uint32_t id)
+{
+	const struct gpu *gpu = gpus_find(gpus, id);
+
+	if (gpu)
+		text_printf(text, "gpu%u", gpu->number);
+	else
+		text_printf(text, "gpu_id %#" PRIx32, id);
 }
 
 struct gpu *gpus_learn(struct gpus *gpus, uint32_t id)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "util/json.h"
+#include "util/text.h"
 
 /* Eight of the largest GPUs have 64 partitions. */
 #define GPUS_MAX 512
@@ -24,6 +25,8 @@ struct gpus {
 
 /* NULL for an id that is no GPU's. */
 const struct gpu *gpus_find(const struct gpus *gpus, uint32_t id);
+/* "gpu0", or "gpu_id 0x1234" for an id that is no GPU's. */
+void text_add_gpu(struct text *text, const struct gpus *gpus, uint32_t id);
 /* For an id that the driver has accepted. NULL for 0, or past the limit. */
 struct gpu *gpus_learn(struct gpus *gpus, uint32_t id);
 void gpus_learn_topology(struct gpus *gpus, json_object *nodes);

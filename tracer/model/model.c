@@ -132,7 +132,10 @@ static bool take_header(struct model *model, const struct kfdt_record *record)
 {
 	json_object *facts = header_parse(record);
 	bool changed = facts && header_merge(model->header, facts);
+	const char *version = json_member_string(facts, "kfd_version");
 
+	if (version && strncmp(version, "1.", 2) == 0)
+		model->kfd_minor = strtoul(version + 2, NULL, 10);
 	gpus_learn_topology(&model->gpus, json_member(facts, "topology"));
 	json_object_put(facts);
 	return changed;

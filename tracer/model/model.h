@@ -33,6 +33,7 @@ struct model {
 	bool has_origin, has_durations, finished;
 	uint64_t origin_ns, latest_ns;
 	uint64_t events;
+	unsigned int kfd_minor; /* 17 for KFD 1.17; 0 until the header or GET_VERSION gives it */
 	struct gpus gpus;
 	struct totals totals;
 	struct process *processes;

@@ -15,16 +15,6 @@ struct printer {
 	unsigned int depth;
 };
 
-void text_add_gpu(struct text *text, const struct gpus *gpus, uint32_t id)
-{
-	const struct gpu *gpu = gpus_find(gpus, id);
-
-	if (gpu)
-		text_printf(text, "gpu%u", gpu->number);
-	else
-		text_printf(text, "gpu_id %#" PRIx32, id);
-}
-
 void text_add_flags(struct text *text, const struct abi_name *names, uint64_t flags,
 		    const char *separator)
 {

@@ -16,8 +16,6 @@ void text_add_fields(struct text *text, const struct gpus *gpus, const struct ev
 		     const struct kfdt_record *half, enum field_choice choice,
 		     enum field_detail detail);
 
-/* "gpu0", or "gpu_id 0x1234" for an id that is no GPU's. */
-void text_add_gpu(struct text *text, const struct gpus *gpus, uint32_t id);
 /* The flags' names between @separator, and those without a name in hex. */
 void text_add_flags(struct text *text, const struct abi_name *names, uint64_t flags,
 		    const char *separator);

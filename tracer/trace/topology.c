@@ -1,6 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/topology.h"
 
+json_object *topology_node(json_object *header, uint32_t gpu_id)
+{
+	json_object *nodes = json_member(header, "topology");
+
+	for (size_t i = 0; gpu_id && i < json_length(nodes); i++) {
+		json_object *node = json_object_array_get_idx(nodes, i);
+
+		if (json_object_get_uint64(json_member(node, "gpu_id")) == gpu_id)
+			return node;
+	}
+	return NULL;
+}
+
 uint64_t topology_property(json_object *node, const char *name)
 {
 	return json_object_get_uint64(json_member(json_member(node, "properties"), name));
