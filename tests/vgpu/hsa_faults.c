@@ -41,6 +41,16 @@ static hsa_signal_t freed(void)
 	return launch_fill(announce(memory + size / 2), 1, 1);
 }
 
+/* ROCr leaves a page unmapped after each buffer that is too large to share a block. */
+static hsa_signal_t past_the_end(void)
+{
+	size_t size = 4 << 20;
+	uint32_t *memory = gpu_memory(size);
+
+	announce((char *)memory + size);
+	return launch_fill(memory + size / sizeof(*memory) - 1, 2, 1);
+}
+
 static hsa_signal_t freed_in_use(void)
 {
 	size_t size = 256 << 20;
@@ -134,6 +144,7 @@ static const struct {
 	FAULT(freed_in_use),        FAULT(revoked),        FAULT(stray_copy),
 	FAULT(illegal_instruction), FAULT(unknown_packet), FAULT(unknown_vendor_packet),
 	FAULT(no_dimensions),       FAULT(svm_read_only),  FAULT(svm_without_access),
+	FAULT(past_the_end),
 };
 
 int main(int argc, char **argv)

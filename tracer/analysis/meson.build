@@ -19,6 +19,7 @@ analysis_sources = files(
   'rules/bad_exit.c',
   'rules/call_failed.c',
   'rules/expected_failure.c',
+  'rules/gpu_fault.c',
   'rules/injected.c',
   'tally.c',
 )

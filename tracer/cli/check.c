@@ -31,7 +31,6 @@ static int check_file(const char *path, unsigned int format, bool verbose)
 	struct input input;
 	bool was_read;
 
-	check_follow(check, model);
 	was_read = input_read(&input, path, &(struct record_sink){ model_put, model });
 	model_finish(model);
 	if (was_read) {

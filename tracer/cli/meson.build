@@ -2,6 +2,7 @@ cli_sources = files(
   'arguments.c',
   'backlog.c',
   'check.c',
+  'closing.c',
   'companion.c',
   'compare.c',
   'decode.c',

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/backlog.h"
+#include "cli/closing.h"
 #include "cli/companion.h"
 #include "cli/destination.h"
 #include "cli/facts.h"
@@ -27,6 +28,7 @@ struct recorder {
 	struct capture *capture;
 	struct facts facts;
 	struct notices notices;
+	struct closing closing;
 
 	/* Any of these can be NULL. */
 	char *file_name;
@@ -62,6 +64,7 @@ static void take(void *context, const struct kfdt_record *record)
 		facts_observe(&recorder->facts, record_call(record));
 	distribute(recorder, record);
 	notices_put(&recorder->notices, record);
+	closing_put(&recorder->closing, record);
 }
 
 static bool prepare(struct recorder *recorder)
@@ -201,6 +204,9 @@ struct outcome record(const struct recording *recording)
 		notices_sum_up(
 			&recorder.notices, outcome.trace_is_whole ? recorder.file_name : NULL,
 			json_object_get_boolean(json_member(recorder.facts.known, "virtual")));
+		/* A timeline ends with it. */
+		if (!recording->timeline && recorder.file_name && outcome.trace_is_whole)
+			closing_tell(&recorder.closing, recorder.file_name);
 		outcome.wait_status = capture_wait_status(recorder.capture);
 	}
 

@@ -1,6 +1,7 @@
 model_sources = files(
   'effects.c',
   'event.c',
+  'exception.c',
   'expected.c',
   'fields.c',
   'flight.c',

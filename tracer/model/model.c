@@ -14,6 +14,8 @@ struct model *model_new(struct model_listener listener)
 
 	model->header = json_object_new_object();
 	model->listener = listener;
+	if (listener.started)
+		listener.started(listener.context, model);
 	return model;
 }
 
@@ -220,7 +222,8 @@ static void end_call(struct model *model, struct event *event)
 	if (event_failed(event)) {
 		event->expected = why_expected(event, &model->gpus);
 		model->totals.failed++;
-		model->totals.injected_failures += !!(event_injected(event) & KFDT_INJECTED_FAILURE);
+		model->totals.injected_failures +=
+			!!(event_injected(event) & KFDT_INJECTED_FAILURE);
 		model->totals.expected += event->expected != NULL;
 	}
 	effects_at_exit(model, event);

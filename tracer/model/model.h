@@ -6,6 +6,8 @@
 #include "model/event.h"
 #include "model/gpu.h"
 
+struct model;
+
 /* Any may be NULL. An event lasts for the call, or until event_put() after event_get(). */
 struct model_listener {
 	void (*began)(void *context, struct event *event); /* each note, and each call's start */
@@ -13,6 +15,7 @@ struct model_listener {
 	void *context;
 	/* After its calls have ended, and before its objects go. */
 	void (*stopping)(void *context, struct process *process);
+	void (*started)(void *context, const struct model *model);
 	void (*finished)(void *context);
 };
 

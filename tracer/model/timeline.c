@@ -68,6 +68,8 @@ static void on_began(void *context, struct event *event)
 {
 	struct timeline *timeline = context;
 
+	if (timeline->view->observer.began)
+		timeline->view->observer.began(timeline->view->observer.context, event);
 	timeline->has_calls |= event_is_call(event);
 	/* Facts that come before the header is shown are simply part of it. */
 	if (timeline->started || event->first->type != KFDT_HEADER)
@@ -78,6 +80,8 @@ static void on_ended(void *context, struct event *event)
 {
 	struct timeline *timeline = context;
 
+	if (timeline->view->observer.ended)
+		timeline->view->observer.ended(timeline->view->observer.context, event);
 	if (event->outlasted_window) {
 		hold(timeline, event, true);
 	} else if (event->entry && event->exit) {
@@ -86,12 +90,23 @@ static void on_ended(void *context, struct event *event)
 	}
 }
 
+static void on_stopping(void *context, struct process *process)
+{
+	const struct model_listener *observer = &((struct timeline *)context)->view->observer;
+
+	if (observer->stopping)
+		observer->stopping(observer->context, process);
+}
+
 struct timeline *timeline_new(struct view *view)
 {
 	struct timeline *timeline = xzalloc(sizeof(*timeline));
 
-	timeline->model = model_new((struct model_listener){ on_began, on_ended, timeline });
+	timeline->model =
+		model_new((struct model_listener){ on_began, on_ended, timeline, on_stopping });
 	timeline->view = view;
+	if (view->observer.started)
+		view->observer.started(view->observer.context, timeline->model);
 	return timeline;
 }
 
@@ -118,6 +133,8 @@ struct totals timeline_finish(struct timeline *timeline)
 	struct totals totals;
 
 	model_finish(timeline->model);
+	if (timeline->view->observer.finished)
+		timeline->view->observer.finished(timeline->view->observer.context);
 	start(timeline);
 	while (timeline->count)
 		show_oldest(timeline);

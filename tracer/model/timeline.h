@@ -22,6 +22,8 @@ struct view {
 	void (*flush)(struct view *view);
 	/* Also frees the view. */
 	void (*finish)(struct view *view);
+	/* Hears of each event as the model does, before the window. */
+	struct model_listener observer;
 };
 
 struct timeline *timeline_new(struct view *view);

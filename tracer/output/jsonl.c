@@ -8,6 +8,7 @@
 #include "model/effects.h"
 #include "model/kernel.h"
 #include "output/field_json.h"
+#include "output/findings.h"
 #include "output/story.h"
 #include "output/views.h"
 #include "trace/header.h"
@@ -15,6 +16,7 @@
 struct jsonl_view {
 	struct view view;
 	FILE *out;
+	struct check *check;
 	const struct model *model;
 };
 
@@ -223,6 +225,8 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 	}
 	set_objects(jsonl, line, event);
 	set_chain(line, event);
+	if (event->finding && event->finding->severity != SEVERITY_NOTE)
+		json_set(line, "finding", json_new_headline(event->finding));
 	return line;
 }
 
@@ -365,6 +369,7 @@ static void flush(struct view *view)
 static void finish(struct view *view)
 {
 	flush(view);
+	check_free(jsonl_view_of(view)->check);
 	free(view);
 }
 
@@ -372,7 +377,8 @@ struct view *jsonl_view_new(FILE *out)
 {
 	struct jsonl_view *jsonl = xzalloc(sizeof(*jsonl));
 
-	jsonl->view = (struct view){ start, show, flush, finish };
+	jsonl->check = check_new();
+	jsonl->view = (struct view){ start, show, flush, finish, check_listener(jsonl->check) };
 	jsonl->out = out;
 	return &jsonl->view;
 }

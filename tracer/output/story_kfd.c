@@ -5,6 +5,7 @@
 
 #include "abi/kfd.h"
 #include "model/effects.h"
+#include "model/exception.h"
 #include "output/field_text.h"
 #include "output/story.h"
 #include "output/title.h"
@@ -324,33 +325,18 @@ static void tell_waited_events(const struct story *story)
 /* Returns whether the driver wrote an exception into the wait's array. */
 static bool tell_exception(const struct story *story)
 {
-	const struct event *event = story->event;
-	struct nested_array events = event_array(event, event->exit);
-	struct nested_array before = event_array(event, event->entry);
-	const struct abi_field *members = events.element->members;
+	struct exception found;
 
-	for (size_t i = 0; i < MIN(events.count, event->related_count); i++) {
-		struct abi_bytes data = array_item(&events, i);
-		uint32_t type = event->related[i] ? event->related[i]->type : KFD_EVENT_SIGNAL;
-		const char *arm =
-			type == KFD_EVENT_MEMORY ? "memory_exception_data" : "hw_exception_data";
-		uint64_t gpu_id = struct_member(members, data, arm, "gpu_id", NULL);
-
-		if ((type != KFD_EVENT_MEMORY && type != KFD_EVENT_HW_EXCEPTION) || !gpu_id ||
-		    (i < before.count &&
-		     memcmp(array_item(&before, i).data, data.data, data.size) == 0))
-			continue;
-		row_add_object(story->row, event->related[i]);
-		text_add(story->text,
-			 type == KFD_EVENT_MEMORY ? ": memory fault on " : ": reset of ");
-		text_add_gpu(story->text, story->gpus, gpu_id);
-		if (type == KFD_EVENT_MEMORY)
-			text_printf(story->text, " at %#" PRIx64,
-				    struct_member(members, data, arm, "va", NULL));
-		story->row->tone = TONE_ERROR;
-		return true;
-	}
-	return false;
+	if (!event_exception(story->event, &found))
+		return false;
+	row_add_object(story->row, found.event);
+	text_add(story->text, found.is_fault ? ": memory fault on " : ": reset of ");
+	text_add_gpu(story->text, story->gpus, found.gpu_id);
+	if (found.is_fault)
+		text_printf(story->text, " at %#" PRIx64,
+			    struct_member(found.fields, found.data, "va", NULL));
+	story->row->tone = TONE_ERROR;
+	return true;
 }
 
 static void tell_wait(const struct story *story)
@@ -358,7 +344,7 @@ static void tell_wait(const struct story *story)
 	const struct event *event = story->event;
 	uint64_t timeout = event_in(event, "timeout"), result = event_out(event, "wait_result");
 
-	if (event_succeeded(event) && result == KFD_WAIT_COMPLETE && tell_exception(story))
+	if (tell_exception(story))
 		return;
 	tell_waited_events(story);
 	if (!event->exit && timeout >= ENDLESS_TIMEOUT)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "output/field_text.h"
+#include "output/findings.h"
 #include "output/fold.h"
 #include "output/story.h"
 #include "output/title.h"
@@ -23,6 +24,7 @@ struct text_view {
 	struct page page;
 	struct text_options options;
 	const struct model *model;
+	struct check *check;
 	struct fold fold;
 	struct text words;
 	/* A log has a column of line numbers, and only those others that it can fill. */
@@ -345,6 +347,33 @@ static void show_note(struct text_view *text, const struct event *event)
 	}
 }
 
+static void show_finding(struct text_view *text, struct finding *finding, size_t column)
+{
+	if (!finding || finding->was_shown || finding->severity == SEVERITY_NOTE)
+		return;
+	finding->was_shown = true;
+	fold_flush(&text->fold);
+	pad_to(&text->page.line, column);
+	text_add(&text->page.line, "▲ ");
+	text_clear(&text->words);
+	text_add_headline(&text->words, finding);
+	page_end_with(&text->page, text->words.data, severity_tone(finding->severity));
+}
+
+/* Those that were made after their calls had been shown, and then the one that matters most. */
+static void show_last_findings(struct text_view *text)
+{
+	const struct findings *findings = check_findings(text->check);
+	const struct finding *leading = check_leading_error(text->check);
+
+	for (size_t i = leading != NULL; i < findings->count; i++)
+		show_finding(text, findings->list[i], 0);
+	if (!leading)
+		return;
+	page_end_line(&text->page, TONE_PLAIN);
+	print_finding(&text->page, text->model, leading, 0);
+}
+
 static void start(struct view *view, const struct model *model)
 {
 	struct text_view *text = text_view_of(view);
@@ -374,6 +403,8 @@ static void show(struct view *view, const struct event *event, enum showing show
 	} else {
 		show_note(text, event);
 	}
+	if (showing != SHOW_UNFINISHED)
+		show_finding(text, event->finding, name_column(text));
 }
 
 static void flush(struct view *view)
@@ -393,8 +424,10 @@ static void finish(struct view *view)
 	text_clear(&text->words);
 	text_add_totals(&text->words, &text->model->totals);
 	page_end_with(&text->page, text->words.data, TONE_PLAIN);
+	show_last_findings(text);
 	fflush(text->page.out);
 
+	check_free(text->check);
 	fold_free(&text->fold);
 	text_free(&text->page.line);
 	text_free(&text->words);
@@ -405,7 +438,8 @@ struct view *text_view_new(FILE *out, struct text_options options)
 {
 	struct text_view *text = xzalloc(sizeof(*text));
 
-	text->view = (struct view){ start, show, flush, finish };
+	text->check = check_new();
+	text->view = (struct view){ start, show, flush, finish, check_listener(text->check) };
 	text->page = (struct page){ out, options.colour };
 	text->options = options;
 	text->fold.print = print_rows;

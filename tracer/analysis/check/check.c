@@ -54,8 +54,10 @@ struct check *check_new(void)
 	return check;
 }
 
-void check_follow(struct check *check, const struct model *model)
+static void on_started(void *context, const struct model *model)
 {
+	struct check *check = context;
+
 	for (size_t i = 0; i < RULES; i++)
 		check->inquiries[i].model = model;
 }
@@ -205,7 +207,8 @@ static void on_finished(void *context)
 
 struct model_listener check_listener(struct check *check)
 {
-	return (struct model_listener){ on_began, on_ended, check, on_stopping, on_finished };
+	return (struct model_listener){ on_began,    on_ended,   check,
+					on_stopping, on_started, on_finished };
 }
 
 const struct findings *check_findings(const struct check *check)

@@ -21,9 +21,7 @@ struct check *check_new(void);
 /* Only after its model has finished. */
 void check_free(struct check *check);
 
-/* For the model that it is to follow, which check_follow() then names. */
 struct model_listener check_listener(struct check *check);
-void check_follow(struct check *check, const struct model *model);
 
 /* Complete once the model has finished. */
 const struct findings *check_findings(const struct check *check);
