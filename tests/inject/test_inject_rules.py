@@ -58,7 +58,8 @@ def test_counts(kfdtrace, when, chosen):
 
 def test_one_count_runs_through_all_processes_and_threads(kfdtrace):
     rules = ["GET_VERSION:errno=EIO:when=2", "GET_CLOCK_COUNTERS:errno=EIO:when=1+4"]
-    trace = record(kfdtrace, rules, "version()", "in_child(version)", "version()", "in_threads(4, 100)")
+    trace = record(kfdtrace, rules, "version()", "in_child(version)", "version()",
+                   "in_threads(4, 100)")
     assert seen(trace)[:3] == ["ok", "EIO", "ok"]
     assert seen(trace)[3].count("EIO") == 100
 

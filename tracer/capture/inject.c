@@ -18,10 +18,8 @@ static const struct {
 	const char *name;
 	uint8_t syscall, device;
 } other_calls[] = {
-	{ "*", KFDT_IOCTL, KFDT_KFD },
-	{ "open", KFDT_OPEN, KFDT_KFD },
-	{ "open_render", KFDT_OPEN, KFDT_DRM },
-	{ "mmap", KFDT_MMAP, KFDT_KFD },
+	{ "*", KFDT_IOCTL, KFDT_KFD },          { "open", KFDT_OPEN, KFDT_KFD },
+	{ "open_render", KFDT_OPEN, KFDT_DRM }, { "mmap", KFDT_MMAP, KFDT_KFD },
 	{ "mmap_render", KFDT_MMAP, KFDT_DRM },
 };
 
@@ -143,8 +141,11 @@ static bool read_when(struct inject_rule *rule, const char *text)
 	} else if (*text != '+') {
 		rule->last = rule->first;
 	}
-	if (*text == '+' && *++text && !inject_take_number(&text, &rule->step))
-		return false;
+	if (*text == '+') {
+		text++;
+		if (*text && !inject_take_number(&text, &rule->step))
+			return false;
+	}
 	return !*text && rule->first && rule->step && rule->first <= rule->last;
 }
 
