@@ -6,4 +6,6 @@ test(
   suite: 'doctor',
 )
 
-pytest_files += files()
+shared_library('mock-driver', 'mock_driver.c', dependencies: kfd_headers)
+
+pytest_files += files('test_doctor.py')

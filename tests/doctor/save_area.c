@@ -57,16 +57,16 @@ TEST(the_mapping_covers_every_xcc_at_the_size_that_the_queue_gives)
 	assert_int_equal(save_area_mapping_size(&area, UINT32_MAX), 0x80005f000);
 }
 
-TEST(large_pages_round_up_all_but_the_control_stack)
+TEST(large_pages_round_up_each_part)
 {
-	struct gpu_shape shape = gfx1012;
+	struct gpu_shape shape = gfx1201;
 	struct save_area area;
 
 	shape.page_size = 0x10000;
 	area = area_of(shape);
-	assert_int_equal(area.ctl_stack_size, 0x2000);
-	assert_int_equal(area.ctx_save_restore_size, 0x6b0000);
-	assert_int_equal(save_area_mapping_size(&area, 0x6b0000), 0x6c0000);
+	assert_int_equal(area.ctl_stack_size, 0x10000);
+	assert_int_equal(area.ctx_save_restore_size, 0x1d50000);
+	assert_int_equal(save_area_mapping_size(&area, 0x1d51000), 0x1d70000);
 }
 
 TEST(the_kernels_own_sizes_override_the_formula)
@@ -106,7 +106,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_sizes_are_those_of_real_gpus),
 		cmocka_unit_test(the_mapping_covers_every_xcc_at_the_size_that_the_queue_gives),
-		cmocka_unit_test(large_pages_round_up_all_but_the_control_stack),
+		cmocka_unit_test(large_pages_round_up_each_part),
 		cmocka_unit_test(the_kernels_own_sizes_override_the_formula),
 		cmocka_unit_test(what_is_no_gpu_has_no_sizes),
 	};

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * Linux 6.12 lacks gfx950 and gfx125x. It rounds both parts to the CPU's page, as this does; 7.3
+ * rounds them to 4 KiB, but also gives the results in sysfs.
+ */
 #include "abi/save_area.h"
 
 #include "util/macros.h"
@@ -76,10 +80,10 @@ static uint64_t count_waves(const struct gpu_shape *shape, uint64_t compute_unit
 	return MIN(compute_units * 40, engines * 512);
 }
 
-static uint64_t control_stack_bytes(uint32_t target, uint64_t waves)
+static uint64_t control_stack_bytes(uint32_t target, uint64_t waves, uint64_t page_size)
 {
 	uint64_t bytes =
-		roundup(CTL_STACK_OVERHEAD + waves * (target >= GFX1010 ? 12 : 8), GPU_PAGE_SIZE);
+		roundup(CTL_STACK_OVERHEAD + waves * (target >= GFX1010 ? 12 : 8), page_size);
 
 	return target >= GFX1000 && target < GFX1100 ? MIN(bytes, GFX10_CTL_STACK_LIMIT) : bytes;
 }
@@ -94,12 +98,12 @@ bool save_area_sizes(const struct gpu_shape *shape, struct save_area *area)
 		return false;
 	compute_units = shape->simd_count / shape->simd_per_cu / xccs;
 	waves = count_waves(shape, compute_units, xccs);
-	stack = control_stack_bytes(target, waves);
+	stack = control_stack_bytes(target, waves, page_size);
 	/* A trace can hold any numbers. These limits keep the products in range. */
 	if (!waves || compute_units > UINT16_MAX || xccs > UINT16_MAX)
 		return false;
-	context = stack + roundup(compute_units * bytes_per_compute_unit(shape), GPU_PAGE_SIZE);
-	context = roundup(context, (uint64_t)page_size);
+	context =
+		stack + roundup(compute_units * bytes_per_compute_unit(shape), (uint64_t)page_size);
 	if (context > UINT32_MAX)
 		return false;
 

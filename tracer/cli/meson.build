@@ -9,6 +9,7 @@ cli_sources = files(
   'destination.c',
   'devices.c',
   'diff.c',
+  'doctor.c',
   'facts.c',
   'gpu_choice.c',
   'input.c',

@@ -60,14 +60,23 @@ json_object *new_pci_location(long domain, unsigned int location)
 	return new_pci_address(domain, location >> 8 & 0xff, location >> 3 & 0x1f, location & 7);
 }
 
-static _Noreturn void answer_in_child(int fd, question *asked, const char *subject)
+struct inquiry {
+	question *asked;
+	const char *subject;
+	uint64_t timeout_ns;
+	bool is_detached;
+};
+
+static _Noreturn void answer_in_child(int fd, const struct inquiry *inquiry)
 {
 	json_object *answer = json_object_new_object();
 
 	/* Runtimes print their complaints wherever they like. */
 	dup2(STDERR_FILENO, STDOUT_FILENO);
+	for (int stream = STDIN_FILENO; inquiry->is_detached && stream <= STDERR_FILENO; stream++)
+		close(stream);
 	json_object_object_add(answer, "error", NULL);
-	asked(answer, subject);
+	inquiry->asked(answer, inquiry->subject);
 	dprintf(fd, "%s", json_serialise(answer));
 	_exit(0);
 }
@@ -91,33 +100,46 @@ static bool read_until_closed(int fd, struct text *text, uint64_t deadline_ns)
 	return false;
 }
 
-static json_object *await_answer(int fd, pid_t child, uint64_t timeout_ns)
+/* Returns false if the time ran out. A process can stick in the driver even as it exits. */
+static bool reap(pid_t child, int *status, uint64_t deadline_ns)
 {
+	while (waitpid(child, status, WNOHANG) == 0) {
+		if (boottime_ns() >= deadline_ns)
+			return false;
+		poll(NULL, 0, 1);
+	}
+	return true;
+}
+
+static json_object *await_answer(int fd, pid_t child, const struct inquiry *inquiry)
+{
+	uint64_t deadline_ns = boottime_ns() + inquiry->timeout_ns;
 	struct text reply = { 0 };
-	bool is_timely = read_until_closed(fd, &reply, boottime_ns() + timeout_ns);
-	json_object *answer = json_tokener_parse(text_string(&reply));
 	int status = 0;
+	bool is_timely =
+		read_until_closed(fd, &reply, deadline_ns) && reap(child, &status, deadline_ns);
+	json_object *answer = json_tokener_parse(text_string(&reply));
 
 	text_free(&reply);
 	/* One that is stuck in the driver cannot be waited for. */
-	if (is_timely)
-		waitpid(child, &status, 0);
-	else
-		kill(child, SIGKILL);
-	if (answer)
-		return answer;
-
-	answer = json_object_new_object();
 	if (!is_timely)
-		answer_error(answer, "no answer in %g s", (double)timeout_ns / NS_PER_S);
-	else if (WIFSIGNALED(status))
-		answer_error(answer, "it crashed: %s", strsignal(WTERMSIG(status)));
-	else
-		answer_error(answer, "it exited with status %d", WEXITSTATUS(status));
+		kill(child, SIGKILL);
+	if (!answer) {
+		answer = json_object_new_object();
+		if (!is_timely)
+			answer_error(answer, "no answer in %g s",
+				     (double)inquiry->timeout_ns / NS_PER_S);
+		else if (WIFSIGNALED(status))
+			answer_error(answer, "it crashed: %s", strsignal(WTERMSIG(status)));
+		else
+			answer_error(answer, "it exited with status %d", WEXITSTATUS(status));
+	}
+	if (inquiry->is_detached)
+		json_set(answer, "timed_out", json_object_new_boolean(!is_timely));
 	return answer;
 }
 
-json_object *ask(question *asked, const char *subject, uint64_t timeout_ns)
+static json_object *inquire(const struct inquiry *inquiry)
 {
 	int ends[2] = { -1, -1 };
 	json_object *answer = NULL;
@@ -126,14 +148,24 @@ json_object *ask(question *asked, const char *subject, uint64_t timeout_ns)
 	fflush(NULL);
 	child = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
 	if (child == 0)
-		answer_in_child(ends[1], asked, subject);
+		answer_in_child(ends[1], inquiry);
 	if (child < 0) {
 		answer = json_object_new_object();
 		answer_error(answer, "cannot start a process: %s", strerror(errno));
 	}
 	close(ends[1]);
 	if (child > 0)
-		answer = await_answer(ends[0], child, timeout_ns);
+		answer = await_answer(ends[0], child, inquiry);
 	close(ends[0]);
 	return answer;
+}
+
+json_object *ask(question *asked, const char *subject, uint64_t timeout_ns)
+{
+	return inquire(&(struct inquiry){ asked, subject, timeout_ns, false });
+}
+
+json_object *ask_detached(question *asked, const char *subject, uint64_t timeout_ns)
+{
+	return inquire(&(struct inquiry){ asked, subject, timeout_ns, true });
 }

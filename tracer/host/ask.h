@@ -13,6 +13,11 @@ typedef void question(json_object *answer, const char *subject);
 
 /* Returns the answer. Its "error" is null, or says what went wrong. */
 json_object *ask(question *asked, const char *subject, uint64_t timeout_ns);
+/*
+ * The same in a child without our standard streams, so that one which cannot be killed keeps no
+ * pipeline waiting. The answer has "timed_out" too.
+ */
+json_object *ask_detached(question *asked, const char *subject, uint64_t timeout_ns);
 
 /* The rest is for questions. */
 void answer_error(json_object *answer, const char *format, ...) PRINTF_LIKE(2, 3);

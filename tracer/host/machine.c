@@ -10,20 +10,9 @@
 #include "host/sysfs.h"
 #include "util/alloc.h"
 
-#define AMDGPU_MODULE "/sys/module/amdgpu"
-#define KFD_TOPOLOGY "/sys/devices/virtual/kfd/kfd/topology"
 #define AMD_GRAPHICS_VENDOR 0x1002
 #define PCI_CLASS_DISPLAY 0x03
 #define PCI_CLASS_ACCELERATOR 0x12
-
-static uint64_t read_number(const char *directory, const char *name, int base)
-{
-	json_object *line = sysfs_line(directory, name);
-	uint64_t number = line ? strtoull(json_object_get_string(line), NULL, base) : 0;
-
-	json_object_put(line);
-	return number;
-}
 
 static void add_properties(void *list, const char *path)
 {
@@ -63,7 +52,7 @@ static void add_node(void *nodes, const char *path)
 {
 	json_object *node = json_object_new_object();
 	json_object *properties = sysfs_properties(path, "properties");
-	uint64_t gpu_id = read_number(path, "gpu_id", 10);
+	uint64_t gpu_id = sysfs_number(path, "gpu_id", 10);
 
 	/* A serial number, and traces get attached to public bug reports. */
 	if (properties)
@@ -84,7 +73,7 @@ json_object *host_topology(void)
 {
 	json_object *nodes = json_object_new_array();
 
-	sysfs_each(KFD_TOPOLOGY, "nodes", add_node, nodes);
+	sysfs_each(KFD_SYSFS, "topology/nodes", add_node, nodes);
 	return nodes;
 }
 
@@ -133,10 +122,10 @@ bool host_is_virtual(void)
 
 static void note_amd_gpu(void *context, const char *path)
 {
-	uint64_t class = read_number(path, "class", 16) >> 16;
+	uint64_t class = sysfs_number(path, "class", 16) >> 16;
 	char **address = context;
 
-	if (!*address && read_number(path, "vendor", 16) == AMD_GRAPHICS_VENDOR &&
+	if (!*address && sysfs_number(path, "vendor", 16) == AMD_GRAPHICS_VENDOR &&
 	    (class == PCI_CLASS_DISPLAY || class == PCI_CLASS_ACCELERATOR))
 		*address = xasprintf("%s", basename(path));
 }

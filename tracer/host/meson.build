@@ -9,6 +9,7 @@ host_sources = files(
   'sysfs.c',
   'threads.c',
 )
+subdir('doctor')
 
 # ROCr and OpenCL are loaded at run time, so only their headers are needed.
 rocm_headers = get_option('rocm_path') / 'include'

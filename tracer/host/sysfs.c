@@ -31,6 +31,15 @@ json_object *sysfs_line(const char *directory, const char *name)
 	return value;
 }
 
+uint64_t sysfs_number(const char *directory, const char *name, int base)
+{
+	json_object *line = sysfs_line(directory, name);
+	uint64_t number = line ? strtoull(json_object_get_string(line), NULL, base) : 0;
+
+	json_object_put(line);
+	return number;
+}
+
 json_object *sysfs_properties(const char *directory, const char *name)
 {
 	FILE *file = open_in(directory, name);

@@ -5,8 +5,13 @@
 
 #include "util/json.h"
 
+#define AMDGPU_MODULE "/sys/module/amdgpu"
+#define KFD_SYSFS "/sys/devices/virtual/kfd/kfd"
+
 /* The first line of a file, as a string. */
 json_object *sysfs_line(const char *directory, const char *name);
+/* The same as a number, or 0. */
+uint64_t sysfs_number(const char *directory, const char *name, int base);
 /* A file of "name number" lines, as an object. */
 json_object *sysfs_properties(const char *directory, const char *name);
 /* Calls @visit for each entry, with numbers in numeric order. */

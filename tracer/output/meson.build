@@ -10,6 +10,7 @@ output_sources = files(
   'diff_step.c',
   'diff_text.c',
   'diff_words.c',
+  'doctor.c',
   'field_json.c',
   'field_text.c',
   'findings_json.c',

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/doctor.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/companion.h"
+#include "cli/terminal.h"
+#include "host/doctor/doctor.h"
+#include "host/host.h"
+#include "util/clock.h"
+#include "util/message.h"
+
+#define DEFAULT_REPORT "kfdtrace-report.md"
+
+static const char help[] =
+	"Usage: kfdtrace doctor [OPTION]...\n"
+	"Check that this machine can run ROCm programs, and say how to fix what is wrong.\n"
+	"It changes nothing, and needs no privilege.\n\n"
+	"  --format text|json  for people (the default), or for scripts\n"
+	"  --report [FILE]     also write Markdown for a bug report, without user names, host\n"
+	"                      names or serial numbers (default: " DEFAULT_REPORT ");\n"
+	"                      with -, print only that\n"
+	"  --virtual           examine the virtual GPU in place of this machine's\n"
+	"  --gpus N            the same, with N of them\n"
+	"  --timeout SECONDS   how long the driver may take to answer (default: 10)\n"
+	"  -h, --help          print this text\n\n"
+	"Exit status: 1 if a check finds an error; 2 for trouble; otherwise 0.\n";
+
+struct request {
+	unsigned int is_json;
+	const char *report;
+	uint64_t timeout_ns;
+	bool is_virtual;
+	struct virtual_machine machine;
+};
+
+static void print_verdict(json_object *verdict, bool is_json)
+{
+	struct page page = { stdout, wants_colour(STDOUT_FILENO) };
+
+	if (is_json)
+		puts(json_serialise(verdict));
+	else
+		doctor_print(&page, verdict);
+	text_free(&page.line);
+}
+
+static void write_report(FILE *out, json_object *machine)
+{
+	struct text report = { 0 };
+	json_object *verdict;
+
+	doctor_anonymise(machine);
+	verdict = doctor_examine(machine);
+	text_add_doctor_report(&report, verdict, KFDTRACE_VERSION);
+	fputs(text_string(&report), out);
+	text_free(&report);
+	json_object_put(verdict);
+}
+
+static bool save_report(const char *path, json_object *machine)
+{
+	FILE *file = fopen(path, "we");
+	bool is_saved = false;
+
+	if (file) {
+		write_report(file, machine);
+		is_saved = !ferror(file);
+		is_saved &= fclose(file) == 0;
+	}
+	if (is_saved)
+		message("wrote %s; read it over before you post it", path);
+	else
+		message("cannot write %s: %s", path, strerror(errno));
+	return is_saved;
+}
+
+static int examine(const struct request *request)
+{
+	json_object *machine = doctor_survey(request->timeout_ns);
+	json_object *verdict = doctor_examine(machine);
+	int status =
+		json_object_get_int(json_member(verdict, "errors")) ? STATUS_FINDING : STATUS_OK;
+	bool prints_report = request->report && strcmp(request->report, "-") == 0;
+
+	if (prints_report)
+		write_report(stdout, machine);
+	else
+		print_verdict(verdict, request->is_json);
+	if (!results_close(stdout))
+		status = STATUS_TROUBLE;
+	if (request->report && !prints_report && !save_report(request->report, machine))
+		status = STATUS_TROUBLE;
+	json_object_put(verdict);
+	json_object_put(machine);
+	return status;
+}
+
+static bool take_option(struct request *request, int option, char **argv)
+{
+	static const char *const formats[] = { "text", "json", NULL };
+	const char *next = argv[optind];
+
+	switch (option) {
+	case 'f':
+		return parse_choice("--format", optarg, formats, &request->is_json);
+	case 'r':
+		request->report = optarg ? optarg : DEFAULT_REPORT;
+		if (!optarg && next && (next[0] != '-' || !next[1]))
+			request->report = argv[optind++];
+		return true;
+	case 't':
+		return parse_seconds("--timeout", optarg, &request->timeout_ns);
+	case 'g':
+		request->machine.gpus = optarg;
+		request->is_virtual = true;
+		return virtual_gpu_count_is_valid(optarg);
+	case 'V':
+		request->is_virtual = true;
+		return true;
+	default:
+		return false;
+	}
+}
+
+int command_doctor(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'f' },
+		{ "report", optional_argument, NULL, 'r' },
+		{ "virtual", no_argument, NULL, 'V' },
+		{ "gpus", required_argument, NULL, 'g' },
+		{ "timeout", required_argument, NULL, 't' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct request request = { .timeout_ns = 10 * NS_PER_S };
+
+	for (int option; (option = next_option(argc, argv, "h", options)) != -1;) {
+		if (option == 'h')
+			return print_help(help);
+		if (!take_option(&request, option, argv))
+			return STATUS_TROUBLE;
+	}
+	if (optind < argc)
+		message("doctor takes no operand, so '%s' is one too many", argv[optind]);
+	else if (!request.is_virtual || host_is_virtual())
+		return examine(&request);
+	else
+		restart_on_virtual_gpu(argv, request.machine);
+	return STATUS_TROUBLE;
+}

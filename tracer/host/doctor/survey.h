@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of the survey. Each is asked in a child process. */
+#ifndef HOST_DOCTOR_SURVEY_H
+#define HOST_DOCTOR_SURVEY_H
+
+#include "host/ask.h"
+
+/* What a trace's header says of the machine, and the use of its GPUs. It opens no device. */
+question survey_sysfs;
+/* The subject is a device's path. Its owner and mode, and how they stand to our groups. */
+question survey_permissions;
+question survey_open;
+/* Opens /dev/kfd for its version, and for the memory that each GPU has left. */
+question survey_kfd;
+/* Every copy of ROCr and of the thunk. */
+question survey_runtimes;
+
+/* These two wait for nothing. */
+json_object *survey_kernel_log(void);
+json_object *survey_environment(void);
+
+#endif
