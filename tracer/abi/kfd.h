@@ -30,6 +30,7 @@ enum kfd_request {
 	KFD_MAP_MEMORY_TO_GPU = 0x18,
 	KFD_UNMAP_MEMORY_FROM_GPU = 0x19,
 	KFD_SET_CU_MASK = 0x1a,
+	KFD_GET_DMABUF_INFO = 0x1c,
 	KFD_IMPORT_DMABUF = 0x1d,
 	KFD_ALLOC_QUEUE_GWS = 0x1e,
 	KFD_SMI_EVENTS = 0x1f,
@@ -73,6 +74,7 @@ enum kfd_wait_result {
 };
 
 #define KFD_WAIT_FOR_EVER UINT32_MAX
+#define KFD_MEMORY_PUBLIC (1U << 29)
 #define KFD_SVM_SET_ATTR 0
 #define KFD_SVM_GET_ATTR 1
 #define KFD_CRIU_RESUME 4

@@ -157,7 +157,7 @@ const struct abi_request abi_kfd_requests[ABI_REQUEST_NUMBERS] = {
 		{ AT(20, pad), PAD }),
 		NESTED({ BUFFER(ctl_stack, OPAQUE, OUT), POINTER(0), BYTES(8), .no_input_length = true }) },
 
-	[0x1c] = { KFD(GET_DMABUF_INFO, RW, 32, get_dmabuf_info), .fields = FIELDS(
+	[KFD_GET_DMABUF_INFO] = { KFD(GET_DMABUF_INFO, RW, 32, get_dmabuf_info), .fields = FIELDS(
 		{ AT(0, size), SIZE64, OUT },
 		{ AT(8, metadata_ptr), ADDRESS },
 		{ AT(16, metadata_size), SIZE32, IN_OUT },

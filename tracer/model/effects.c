@@ -226,6 +226,7 @@ static void describe_buffer(struct model *model, struct event *event, unsigned i
 	if (!allocated)
 		return;
 	buffer->type = event_in(event, "flags");
+	buffer->size = event_in(event, "size");
 	if (buffer->type & KFD_MEMORY_DOORBELL)
 		object_add_role(buffer, ROLE_DOORBELL, 0);
 	if (buffer->type & KFD_MEMORY_MMIO_REMAP) {

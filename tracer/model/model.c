@@ -126,6 +126,8 @@ static struct process *start_process(struct model *model, const struct kfdt_note
 		process->start = record_copy(&note->head);
 	else if (parent && parent->start)
 		process_inherit_program(process, parent);
+	if (process->forked && parent)
+		process_inherit_fds(process, parent);
 	return process;
 }
 
@@ -226,6 +228,8 @@ static void end_call(struct model *model, struct event *event)
 			!!(event_injected(event) & KFDT_INJECTED_FAILURE);
 		model->totals.expected += event->expected != NULL;
 	}
+	if (event_is_imported(event))
+		follow_start_up(event);
 	effects_at_exit(model, event);
 	conclude(model, event);
 }

@@ -156,6 +156,12 @@ static void set_fd(struct process *process, int32_t fd, struct device_file *file
 	slot->file = file;
 }
 
+void process_inherit_fds(struct process *child, const struct process *parent)
+{
+	for (const struct device_fd *fd = parent->fds; fd; fd = fd->hh.next)
+		set_fd(child, fd->fd, fd->file);
+}
+
 static struct device_file *open_file(struct process *process, int32_t fd, uint16_t minor)
 {
 	struct device_file *file = xzalloc(sizeof(*file));
@@ -185,7 +191,7 @@ static bool duplicates(const struct kfdt_call *call, struct abi_bytes args)
 void process_track_fds(struct process *process, const struct kfdt_call *exit, struct abi_bytes args)
 {
 	if (exit->syscall == KFDT_OPEN)
-		open_file(process, exit->result, exit->minor);
+		open_file(process, exit->result, exit->minor)->opener = process->pid;
 	else if (duplicates(exit, args))
 		set_fd(process, exit->result, file_used_by(process, exit));
 	else if (exit->syscall == KFDT_IOCTL && exit->device == KFDT_KFD &&

@@ -26,6 +26,7 @@ struct thread {
 struct device_file {
 	unsigned int references;
 	uint16_t minor;
+	uint32_t opener;  /* the pid, or 0 if the trace lacks the open */
 	uint32_t context; /* 0 until CREATE_PROCESS gives the file a KFD context of its own */
 };
 
@@ -50,6 +51,7 @@ struct process {
 	struct thread *threads;
 	struct device_fd *fds;
 	uint32_t contexts;
+	unsigned int mmio_pages_due; /* for a log without arguments; see expected.c */
 	struct object_store objects;
 	void *scratch; /* the listener's; freed when it stops */
 	UT_hash_handle hh;
@@ -76,6 +78,7 @@ struct thread *process_add_thread(struct process *process, uint32_t tid);
 /* NULL unless the trace has seen @fd on a device. */
 const struct device_file *process_find_file(const struct process *process, int32_t fd);
 void process_close_fd(struct process *process, int32_t fd);
+void process_inherit_fds(struct process *child, const struct process *parent);
 /* Follows what a successful call did to open a device fd, or to rebind one. */
 void process_track_fds(struct process *process, const struct kfdt_call *exit,
 		       struct abi_bytes args);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The part of memory-error that is about wrong arguments, and not about a shortage. */
+#ifndef CHECK_MEMORY_REFUSAL_H
+#define CHECK_MEMORY_REFUSAL_H
+
+#include "analysis/check/rule.h"
+
+/* Returns whether it has reported the failed call. */
+bool explain_memory_refusal(struct inquiry *inquiry, struct event *call);
+void read_memory_log(struct inquiry *inquiry, struct event *note);
+
+/* The bytes of a GPU's VRAM in the topology, or only those that the CPU can see; 0 if unknown. */
+uint64_t vram_size(const struct inquiry *inquiry, uint32_t gpu_id, bool only_visible);
+
+#endif
