@@ -19,15 +19,25 @@ TEST(agrees_with_an_array)
 	unsigned short seed[3] = { 1, 2, 3 };
 	void *expected[ADDRESSES] = { 0 };
 	struct ranges set = { 0 };
-	char owners[4];
+	struct range owners[8] = { 0 };
 
 	for (int step = 0; step < 5000; step++) {
 		uint64_t start = nrand48(seed) % ADDRESSES;
 		struct range range = range_of(start, nrand48(seed) % (ADDRESSES - start));
 		long choice = nrand48(seed) % 4;
 		bool adding = choice > 1, any_owner = choice > 0;
+		struct range *owned = &owners[nrand48(seed) % COUNT(owners)];
 
-		range.owner = &owners[nrand48(seed) % COUNT(owners)];
+		/* An owner gives up one range before it takes another. */
+		range.owner = owned;
+		if (adding && owned->owner)
+			adding = any_owner = false;
+		if (!any_owner) {
+			range = *owned;
+			*owned = (struct range){ 0 };
+		} else if (adding) {
+			*owned = range;
+		}
 		if (adding)
 			ranges_add(&set, range);
 		else if (any_owner)

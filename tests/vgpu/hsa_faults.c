@@ -48,7 +48,7 @@ static hsa_signal_t past_the_end(void)
 	uint32_t *memory = gpu_memory(size);
 
 	announce((char *)memory + size);
-	return launch_fill(memory + size / sizeof(*memory) - 1, 2, 1);
+	return launch_fill(memory + size / sizeof(*memory) - 1, 1, 2);
 }
 
 static hsa_signal_t freed_in_use(void)

@@ -85,7 +85,7 @@ static size_t extent(const struct abi_field *field, struct abi_bytes bytes)
 		return 0;
 	if (field->kind == ABI_STRUCT && field->count != ABI_FLEXIBLE)
 		return MIN(whole, room);
-	return MIN(whole, room - room % field->size);
+	return whole <= room ? whole : room - room % field->size;
 }
 
 /* The members of a union's arm each have their own flow. */
@@ -173,10 +173,13 @@ static void walk_gaps(const struct walk *walk, const struct abi_field *fields, s
 static void walk_struct(const struct walk *walk, const struct abi_field *fields, size_t known_size,
 			struct abi_bytes bytes, struct filter filter)
 {
+	size_t covered = 0;
+
 	for (const struct abi_field *field = fields; field && field->name; field++) {
 		struct abi_bytes value = slice(bytes, field->offset, extent(field, bytes));
 		bool is_empty_array = field->count == ABI_FLEXIBLE && bytes.size >= field->offset;
 
+		covered += field->offset == covered ? value.size : 0;
 		if ((!value.size && !is_empty_array) || !is_chosen(field, value, filter))
 			continue;
 		if (walk->printer->skips_empty_arms && is_unselected_arm(fields, field) &&
@@ -192,7 +195,8 @@ static void walk_struct(const struct walk *walk, const struct abi_field *fields,
 		else
 			walk_one(walk, field->name, field, value);
 	}
-	walk_gaps(walk, fields, known_size, bytes, filter);
+	if (covered < bytes.size)
+		walk_gaps(walk, fields, known_size, bytes, filter);
 }
 
 static void walk_nested(const struct walk *walk, const struct abi_nested *nested,

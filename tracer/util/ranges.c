@@ -2,9 +2,16 @@
 #include "util/ranges.h"
 
 #include <search.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "util/alloc.h"
+
+/* Few ranges are ever cut, and only their pieces are hard to find again. */
+struct node {
+	struct range range;
+	bool is_piece;
+};
 
 struct range range_of(uint64_t start, uint64_t size)
 {
@@ -28,54 +35,82 @@ static int compare_owned(const void *left, const void *right)
 	return a == b ? compare(left, right) : (a > b) - (a < b);
 }
 
-const struct range *ranges_find(const struct ranges *set, struct range range)
+static struct node *find(void *const *tree, struct range range,
+			  int (*order)(const void *, const void *))
 {
-	struct range **found = tfind(&range, &set->tree, compare);
+	struct node **found = tfind(&range, tree, order);
 
 	return found ? *found : NULL;
 }
 
-static void insert(struct ranges *set, struct range range)
+const struct range *ranges_find(const struct ranges *set, struct range range)
 {
-	struct range *copy;
+	return (const struct range *)find(&set->tree, range, compare);
+}
+
+static void insert_piece(struct ranges *set, struct range range)
+{
+	struct node *piece;
 
 	if (range.start >= range.end)
 		return;
-	copy = xmemdup(&range, sizeof(range));
-	if (!tsearch(copy, &set->tree, compare) ||
-	    (range.owner && !tsearch(copy, &set->by_owner, compare_owned)))
+	piece = xmemdup(&(struct node){ range, range.owner != NULL }, sizeof(*piece));
+	if (!tsearch(piece, &set->tree, compare) ||
+	    (piece->is_piece && !tsearch(piece, &set->pieces, compare_owned)))
 		out_of_memory();
+}
+
+/* Takes @range out of @old, which it overlaps. */
+static void cut(struct ranges *set, struct node *old, struct range range)
+{
+	tdelete(old, &set->tree, compare);
+	if (old->is_piece)
+		tdelete(old, &set->pieces, compare_owned);
+	insert_piece(set, (struct range){ old->range.start, range.start, old->range.owner });
+	insert_piece(set, (struct range){ range.end, old->range.end, old->range.owner });
+	free(old);
+}
+
+static bool is_whole(const struct node *node, struct range range)
+{
+	return !node->is_piece && node->range.start == range.start &&
+	       node->range.end == range.end;
 }
 
 void ranges_add(struct ranges *set, struct range range)
 {
-	ranges_remove(set, range);
-	insert(set, range);
+	struct node *added, **place;
+
+	if (range.start >= range.end)
+		return;
+	added = xmemdup(&(struct node){ range }, sizeof(*added));
+	while ((place = tsearch(added, &set->tree, compare)) && *place != added) {
+		if (is_whole(*place, range)) {
+			(*place)->range = range;
+			free(added);
+			return;
+		}
+		cut(set, *place, range);
+	}
+	if (!place)
+		out_of_memory();
 }
 
 void ranges_remove(struct ranges *set, struct range range)
 {
-	struct range *old;
-
-	while ((old = (struct range *)ranges_find(set, range))) {
-		tdelete(old, &set->tree, compare);
-		tdelete(old, &set->by_owner, compare_owned);
-		insert(set, (struct range){ old->start, range.start, old->owner });
-		insert(set, (struct range){ range.end, old->end, old->owner });
-		free(old);
-	}
+	for (struct node *old; (old = find(&set->tree, range, compare));)
+		cut(set, old, range);
 }
 
 void ranges_remove_owned(struct ranges *set, struct range range)
 {
-	struct range **found;
+	struct node *old = range.start < range.end ? find(&set->tree, range, compare) : NULL;
 
-	while (range.start < range.end && (found = tfind(&range, &set->by_owner, compare_owned))) {
-		struct range piece = **found;
-
-		ranges_remove(set, (struct range){ MAX(piece.start, range.start),
-						   MIN(piece.end, range.end) });
-	}
+	if (old && old->range.owner == range.owner && is_whole(old, range))
+		cut(set, old, range);
+	else if (old)
+		while ((old = find(&set->pieces, range, compare_owned)))
+			cut(set, old, range);
 }
 
 static void leave(void *range)
@@ -85,7 +120,7 @@ static void leave(void *range)
 
 void ranges_clear(struct ranges *set)
 {
-	tdestroy(set->by_owner, leave);
+	tdestroy(set->pieces, leave);
 	tdestroy(set->tree, free);
 	*set = (struct ranges){ 0 };
 }

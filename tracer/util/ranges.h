@@ -13,7 +13,7 @@ struct range {
 
 struct ranges {
 	void *tree;
-	void *by_owner; /* those that have one */
+	void *pieces; /* of owned ranges that were cut, by owner */
 };
 
 /* At least one byte long, and cut at the top of the address space. */
@@ -24,7 +24,7 @@ const struct range *ranges_find(const struct ranges *set, struct range range);
 /* Takes its addresses from any range that has them. */
 void ranges_add(struct ranges *set, struct range range);
 void ranges_remove(struct ranges *set, struct range range);
-/* Removes what is left of a range that was added, and leaves other owners' alone. */
+/* Removes what is left of a range that was added, whose owner has no other there. */
 void ranges_remove_owned(struct ranges *set, struct range range);
 void ranges_clear(struct ranges *set);
 

@@ -12,9 +12,9 @@
 
 /* A search that needs more edits than this keeps its best start, and begins again from there. */
 #define EDITS_MAX 4096
-#define EDITS_MAX_IN_A_HURRY 48
-#define WORK_BUDGET 100000000
-#define BAND 12
+#define EDITS_MAX_IN_A_HURRY 24
+#define WORK_BUDGET 25000000
+#define BAND 8
 
 #define SCORE_EQUAL (1LL << 34)
 #define SCORE_SAME_KIND (1LL << 8)
@@ -43,7 +43,7 @@ static int32_t *reach_row(const struct search *search, int64_t edits)
 }
 
 /* Where a path with @edits, @removals of them removals, stands after its last edit; or -1. */
-static int64_t after_edit(const struct search *search, int64_t edits, int64_t removals,
+static inline int64_t after_edit(const struct search *search, int64_t edits, int64_t removals,
 			  bool *removed)
 {
 	const int32_t *before = reach_row(search, edits - 1);

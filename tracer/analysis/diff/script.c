@@ -136,6 +136,7 @@ static void add_fields(struct script *script, const struct event *event,
 	struct walk walk = { script, event, .levels = { { &type->inputs } } };
 	const struct kfdt_record *input = event->in.size ? event->entry : event->exit;
 
+	vocabulary_start_walk(script->reader->vocabulary, (struct path *)&type->inputs);
 	if (input)
 		print_fields(event, input, FIELDS_READ, &callbacks, &walk);
 	walk.levels[0].path = &type->outputs;

@@ -7,13 +7,6 @@
 
 #include "model/effects.h"
 
-static uint64_t hash_string(uint64_t hash, const char *string)
-{
-	for (; *string; string++)
-		hash = hash_mix(hash, (unsigned char)*string);
-	return hash;
-}
-
 static enum aspect aspect_of(const struct kfdt_call *call)
 {
 	if (call->head.type == KFDT_PROCESS_EXIT)
@@ -113,10 +106,10 @@ static void classify_field(struct path *path)
 	path->is_arbitrary = is_arbitrary(path);
 }
 
-struct path *vocabulary_path(struct vocabulary *vocabulary, const struct path *parent,
-			     const char *name, size_t index, const struct abi_field *field)
+static struct path *find_path(struct vocabulary *vocabulary, struct path_key key, const char *name,
+			      const struct abi_field *field)
 {
-	struct path_key key = { parent, field ? (const void *)field : name, index };
+	const struct path *parent = key.parent;
 	struct path *path;
 
 	HASH_FIND(hh, vocabulary->paths, &key, sizeof(key), path);
@@ -125,11 +118,11 @@ struct path *vocabulary_path(struct vocabulary *vocabulary, const struct path *p
 	path = xzalloc(sizeof(*path));
 	path->key = key;
 	if (!name)
-		path->label = xasprintf("%s[%zu]", parent->label, index);
+		path->label = xasprintf("%s[%zu]", parent->label, key.index);
 	else
 		path->label = parent->label ? xasprintf("%s.%s", parent->label, name)
 					    : xasprintf("%s", name);
-	path->hash = hash_string(parent->hash, path->label);
+	path->hash = hash_mix(parent->hash, hash_bytes(path->label, strlen(path->label)));
 	path->type = parent->type;
 	path->field = field;
 	path->is_output = parent->is_output;
@@ -141,6 +134,19 @@ struct path *vocabulary_path(struct vocabulary *vocabulary, const struct path *p
 	return path;
 }
 
+struct path *vocabulary_path(struct vocabulary *vocabulary, const struct path *parent,
+			     const char *name, size_t index, const struct abi_field *field)
+{
+	struct path_key key = { parent, field ? (const void *)field : name, index };
+	struct path *path = vocabulary->latest ? vocabulary->latest->follower : NULL;
+
+	if (!path || memcmp(&path->key, &key, sizeof(key)) != 0)
+		path = find_path(vocabulary, key, name, field);
+	if (vocabulary->latest)
+		vocabulary->latest->follower = path;
+	return vocabulary->latest = path;
+}
+
 struct phase_name *vocabulary_phase(struct vocabulary *vocabulary, const char *name,
 				    const void *user)
 {
@@ -150,7 +156,7 @@ struct phase_name *vocabulary_phase(struct vocabulary *vocabulary, const char *n
 	if (!phase) {
 		phase = xzalloc(sizeof(*phase));
 		phase->name = xasprintf("%s", name);
-		phase->hash = hash_string(1, name);
+		phase->hash = hash_bytes(name, strlen(name));
 		HASH_ADD_KEYPTR(hh, vocabulary->phases, phase->name, strlen(name), phase);
 	}
 	phase->users += phase->last_user != user;

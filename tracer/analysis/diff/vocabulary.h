@@ -41,6 +41,7 @@ struct path {
 	enum object_kind refers_to;
 	enum role role; /* of the buffer, if it is an address in one */
 	bool is_ignored;
+	struct path *follower; /* in the last walk, which the next is nearly sure to repeat */
 	UT_hash_handle hh;
 };
 
@@ -65,20 +66,18 @@ struct phase_name {
 
 /* Zero is an empty one. */
 struct vocabulary {
-	struct path *paths;
+	struct path *paths, *latest;
 	struct call_type *types;
 	struct phase_name *phases;
 };
 
-static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
-{
-	hash = (hash ^ (hash >> 29)) * 0xbf58476d1ce4e5b9 + value;
-	hash = (hash ^ (hash >> 31)) * 0x94d049bb133111eb;
-	return hash ^ (hash >> 32);
-}
-
 /* @event is a call, or a process's exit. */
 struct call_type *vocabulary_type(struct vocabulary *vocabulary, const struct event *event);
+/* Says that the paths asked for next are those under @root, in order. */
+static inline void vocabulary_start_walk(struct vocabulary *vocabulary, struct path *root)
+{
+	vocabulary->latest = root;
+}
 /* @name is NULL for the element of an array at @index. @field is NULL unless it is a number. */
 struct path *vocabulary_path(struct vocabulary *vocabulary, const struct path *parent,
 			     const char *name, size_t index, const struct abi_field *field);
