@@ -68,6 +68,8 @@ def test_the_version_is_the_projects(kfdtrace, source):
     ("record --user no-such-user true", 125, "no user 'no-such-user'"),
     ("record --gpus 2 true", 125, "goes with --virtual"),
     ("run vector-add --virtual --gpus 0", 2, "--gpus must be"),
+    ("record --driver 6.12 true", 125, "--driver goes with --virtual"),
+    ("devices --gpu-model gfx90", 2, "--gpu-model must be"),
     ("devices extra", 2, "one too many"),
     ("devices --format csv", 2, "must be text or json"),
     ("virtual", 125, "no command"),

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+RUNTIME_ENABLE = "0xc0104b25"
+
 newer = pytest.mark.parametrize("stack", ["debian13", "conda"], indirect=True)
 
 
@@ -33,3 +35,14 @@ def test_data_passes_between_gpus(stack, build, transport):
                          machine=["--transport", transport, "--gpus", 3])
     assert "passed through 3 GPUs" in trace.result.stdout
     assert {call["gpu"] for call in trace.ioctls("CREATE_QUEUE")} == {"gpu0", "gpu1", "gpu2"}
+
+
+@newer
+def test_a_queue_error_is_an_exception_on_linux_6_12(stack, build):
+    faults, log = build / "tests/vgpu/hsa_faults", stack.kfdtrace.directory / "log"
+    libraries = [f"LD_LIBRARY_PATH={stack.libraries}"] if stack.rocm_path else []
+    result = stack(stack.kfdtrace.program, "virtual", "--driver", "6.12", "--", "env", *libraries,
+                   "sh", "-c", f"ulimit -c 0; ! timeout 60 {faults} illegal_instruction",
+                   KFDTRACE_VIRTUAL_LOG=log)
+    assert RUNTIME_ENABLE in log.read_text()
+    assert "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION" in result.stderr

@@ -1,6 +1,7 @@
 """A test that takes `guest` runs on each kernel. All such tests share one boot of it."""
 
 import dataclasses
+import functools
 import pathlib
 import sys
 import tempfile
@@ -13,6 +14,11 @@ from guest import KERNELS, Guest
 # For the kernel headers' structs, and the scenarios of what a program can observe.
 for directory in "abi", "preload":
     sys.path.append(str(pathlib.Path(__file__).resolve().parent.parent / directory))
+
+
+@functools.cache
+def run_once(machine, *command):
+    return machine.run(*command, cwd=machine.share)
 
 
 @dataclasses.dataclass
@@ -29,6 +35,10 @@ class Visit:
 
     def run(self, *command):
         return self.machine.run(*command, cwd=self.directory)
+
+    def run_once(self, *command):
+        """For a command that writes no file. Tests share its result."""
+        return run_once(self.machine, *command)
 
     def record(self, *command, options=(), under=()):
         """Traces a command in the guest, with kfdtrace itself run `under` another if asked."""

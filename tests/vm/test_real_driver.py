@@ -82,7 +82,7 @@ def assert_the_probe_saw(recorded, result):
     pytest.param("signals", ["--sync"], id="signals-sync"),
 ])
 def test_the_program_cannot_tell(guest, probe, scenario, options):
-    untraced = guest.run(probe, *SCENARIOS[scenario])
+    untraced = guest.run_once(probe, *SCENARIOS[scenario])
     traced = guest.record(probe, *SCENARIOS[scenario], options=options).result
     assert (untraced.returncode, traced.returncode) == (0, 0), untraced.stderr + traced.stderr
     assert probe_log.answers(traced.stdout) == probe_log.answers(untraced.stdout)

@@ -9,8 +9,8 @@ static const uint32_t minor_versions[] = { [LINUX_6_1] = 11, [LINUX_6_12] = 17 }
 
 struct handler {
 	uint32_t request;
-	int (*run)(struct vgpu_call *call);
 	enum driver_version since;
+	int (*run)(struct vgpu_call *call);
 };
 
 static int get_version(struct vgpu_call *call)
@@ -174,6 +174,8 @@ static int import_dmabuf(struct vgpu_call *call)
 {
 	struct kfd_ioctl_import_dmabuf_args *args = call->args;
 
+	if (driver_version >= LINUX_6_12 && !process_device(call->process, args->gpu_id))
+		return -EINVAL;
 	return refuse_dmabuf(call, args->dmabuf_fd);
 }
 
@@ -216,8 +218,8 @@ static int runtime_enable(struct vgpu_call *call)
 	return 0;
 }
 
-#define HANDLER(name, run) [_IOC_NR(AMDKFD_IOC_##name)] = { AMDKFD_IOC_##name, run }
-#define NEWER_HANDLER(name, run) [_IOC_NR(REQUEST_##name)] = { REQUEST_##name, run, LINUX_6_12 }
+#define HANDLER(name, run) [_IOC_NR(AMDKFD_IOC_##name)] = { AMDKFD_IOC_##name, LINUX_6_1, run }
+#define NEWER_HANDLER(name, run) [_IOC_NR(REQUEST_##name)] = { REQUEST_##name, LINUX_6_12, run }
 
 static const struct handler handlers[] = {
 	HANDLER(GET_VERSION, get_version),
