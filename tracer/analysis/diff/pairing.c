@@ -83,6 +83,36 @@ static int by_key(const void *left, const void *right)
 	return x->pages != y->pages ? COMPARE(x->pages, y->pages) : COMPARE(x->step, y->step);
 }
 
+static bool is_sorted(const struct card *cards, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (by_key(&cards[i - 1], &cards[i]) > 0)
+			return false;
+	return true;
+}
+
+/* Keys are hashes, so dealing by their top bits leaves little to sort. Frees @pile. */
+static struct pile sorted(struct pile pile)
+{
+	unsigned int shift = __builtin_clzll(pile.count / 2 + 1);
+	size_t heaps = BIT(64 - shift);
+	uint32_t *ends = xzalloc((heaps + 1) * sizeof(*ends));
+	struct card *cards = xreallocarray(NULL, pile.count, sizeof(*cards));
+
+	for (uint32_t i = 0; i < pile.count; i++)
+		ends[(pile.cards[i].key >> shift) + 1]++;
+	for (size_t heap = 1; heap < heaps; heap++)
+		ends[heap] += ends[heap - 1];
+	for (uint32_t i = 0; i < pile.count; i++)
+		cards[ends[pile.cards[i].key >> shift]++] = pile.cards[i];
+	for (size_t heap = 0, start = 0; heap < heaps; start = ends[heap++])
+		if (!is_sorted(cards + start, ends[heap] - start))
+			qsort(cards + start, ends[heap] - start, sizeof(*cards), by_key);
+	free(ends);
+	free(pile.cards);
+	return (struct pile){ cards, pile.count };
+}
+
 static struct pile pile_up(const struct side *side, unsigned int states)
 {
 	struct pile pile = { xgrow(NULL, 0, sizeof(*pile.cards)) };
@@ -94,8 +124,7 @@ static struct pile pile_up(const struct side *side, unsigned int states)
 						       ? call_variation(side, i)
 						       : side->tokens[i].key,
 					       side->tokens[i].pages, i };
-	qsort(pile.cards, pile.count, sizeof(*pile.cards), by_key);
-	return pile;
+	return sorted(pile);
 }
 
 static struct pile take_run(struct pile *pile, uint64_t key)
