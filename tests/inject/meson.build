@@ -1,1 +1,1 @@
-pytest_files += files('test_inject_rules.py')
+pytest_files += files('test_inject_rules.py', 'test_inject_sweep.py')
