@@ -8,6 +8,8 @@ import subprocess
 import pytest
 
 import harness
+import kfdt
+import synthetic
 
 SOURCE = pathlib.Path(__file__).resolve().parent.parent
 BUILD = pathlib.Path(os.environ.get("KFDTRACE_BUILD", SOURCE / "build")).resolve()
@@ -50,6 +52,21 @@ def preloadable(sanitizer):
 @pytest.fixture
 def kfdtrace(preloadable, tmp_path):
     return harness.Kfdtrace(BUILD / "kfdtrace", tmp_path)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(data):
+        path = tmp_path / "made.kfdt"
+        path.write_bytes(data)
+        return path
+    return write
+
+
+@pytest.fixture
+def made(save):
+    """The path of a whole trace of some steps."""
+    return lambda *steps: save(kfdt.write(synthetic.trace(*steps)))
 
 
 class TapReporter:

@@ -55,11 +55,19 @@ class Kfdtrace:
         assert (shown.returncode, shown.stderr) == (0, "")
         return shown.stdout
 
+    def assert_healthy(self, path: object) -> None:
+        findings = json.loads(self("check", "--format", "json", path).stdout)["findings"]
+        assert all(finding["severity"] == "note" for finding in findings), findings
+
     def trace(self, command: str, *arguments: object, **options: Any) -> Trace:
-        """Runs `record` or `run` with a file to write, which must then open whole."""
+        """Runs `record` or `run` with a file to write, which must then open whole.
+
+        A workload that passes unhindered must also give `check` nothing to warn of."""
         path = self.directory / "test.kfdt"
         result = self(command, "-o", path, *arguments, **options)
         assert path.exists(), result.stderr
+        if command == "run" and result.returncode == 0 and "--inject" not in str(arguments):
+            self.assert_healthy(path)
         return Trace(path, result, self.jsonl(path))
 
     def record(self, *command: object, **options: Any) -> Trace:

@@ -1,1 +1,2 @@
 pytest_files += files('test_check_command.py')
+pytest_files += files('test_check_devices.py')

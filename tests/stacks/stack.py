@@ -56,6 +56,7 @@ class Stack:
         trace = harness.Trace(path, result, self.kfdtrace.jsonl(path))
         assert_whole(trace, log)
         assert_understood(trace)
+        self.kfdtrace.assert_healthy(path)
         self.assert_loaded(trace, ROCR)
         return trace
 

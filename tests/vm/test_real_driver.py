@@ -128,6 +128,7 @@ def test_rocminfo_cannot_tell(guest):
     assert re.search(r"Device Type: +CPU", untraced.stdout)
     assert trace.result.stdout == untraced.stdout
     assert [line for line in trace.ioctls() if line["errno"] and not line["expected"]] == []
+    guest.kfdtrace.assert_healthy(trace.path)
 
 
 def test_the_header_describes_the_real_driver(guest):
@@ -163,4 +164,5 @@ def test_a_refused_open_is_recorded(guest, build, probe):
     (line,) = [line for line in guest.kfdtrace.jsonl(guest.directory / "trace.kfdt")
                if "device" in line]
     assert (seen["error"], line["path"]) == ("EACCES", "/dev/kfd")
+    assert line["finding"]["rule"] == "open-failed"
     assert_call_matches(line, seen)

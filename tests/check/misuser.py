@@ -1,0 +1,115 @@
+"""A program to trace, which gets one thing wrong, or with a second argument of 0 nearly does."""
+
+import ctypes
+import fcntl
+import os
+import pathlib
+import struct
+import sys
+
+VRAM, GTT = 1, 2
+GIB, PAGE, ADDRESS = 1 << 30, 4096, 0x100000000000
+
+kfd = os.open("/dev/kfd", os.O_RDWR)
+gpu_id = int(pathlib.Path("/sys/class/kfd/kfd/topology/nodes/1/gpu_id").read_text())
+
+
+def send(number: int, layout: str, *values: int, direction: int = 3) -> tuple[int, ...]:
+    """Gives the fields as they were left, whether or not it failed."""
+    arguments = bytearray(struct.pack(layout, *values))
+    try:
+        fcntl.ioctl(kfd, direction << 30 | len(arguments) << 16 | ord("K") << 8 | number, arguments)
+    except OSError:
+        pass
+    return struct.unpack(layout, arguments)
+
+
+def open_render_node() -> int:
+    return os.open("/dev/dri/renderD128", os.O_RDWR)
+
+
+def acquire(render: int | None = None) -> None:
+    send(0x15, "iI", render or open_render_node(), gpu_id, direction=1)
+
+
+def alloc(size: int, kind: int = GTT, address: int = ADDRESS) -> int:
+    return send(0x16, "4Q2I", address, size, 0, 0, gpu_id, kind)[2]
+
+
+def free(handle: int) -> None:
+    send(0x17, "Q", handle, direction=1)
+
+
+def map_to_gpu(handle: int, number: int = 0x18) -> None:
+    gpus = ctypes.c_uint32(gpu_id)
+    send(number, "2Q2I", handle, ctypes.addressof(gpus), 1, 0)
+
+
+def no_vm(wrong: int) -> None:
+    if not wrong:
+        acquire()
+    alloc(PAGE)
+
+
+def two_vms(wrong: int) -> None:
+    first = open_render_node()
+    acquire(first)
+    acquire(open_render_node() if wrong else os.dup(first))
+
+
+def two_event_pages(wrong: int) -> None:
+    acquire()
+    for page in alloc(8 * PAGE), wrong and alloc(8 * PAGE, address=2 * ADDRESS):
+        send(0x08, "Q24x", page)
+
+
+def fork(wrong: int) -> None:
+    global kfd
+    if os.fork():
+        os.wait()
+        return
+    if not wrong:
+        kfd = os.open("/dev/kfd", os.O_RDWR)
+    send(0x01, "II", 0, 0, direction=2)
+
+
+def new_request(wrong: int) -> None:
+    send(0x01, "II", 0, 0, direction=2)
+    acquire()
+    if wrong:
+        send(0x25, "QII", 0, 1, 0)
+    else:
+        send(0x23, "QII", 0, gpu_id, 0)
+
+
+def exhaust(wrong: int) -> None:
+    acquire()
+    alloc(2 * PAGE)
+    cached = alloc(3 * GIB, VRAM, 2 * ADDRESS)
+    alloc(2 * GIB, VRAM, 3 * ADDRESS)
+    if not wrong:
+        free(cached)
+    alloc(2 * GIB, VRAM, 3 * ADDRESS)
+
+
+def stray_handle(wrong: int) -> None:
+    acquire()
+    map_to_gpu(alloc(PAGE) + wrong)
+
+
+def overlap(wrong: int) -> None:
+    acquire()
+    map_to_gpu(alloc(2 * PAGE))
+    map_to_gpu(alloc(PAGE, address=ADDRESS + (2 - wrong) * PAGE))
+
+
+def churn(wrong: int) -> None:
+    acquire()
+    for index in range(1000 if wrong else 150):
+        handle = alloc(PAGE, address=ADDRESS + (0 if wrong else index * PAGE))
+        map_to_gpu(handle)
+        map_to_gpu(handle, number=0x19)
+        free(handle)
+
+
+globals()[sys.argv[1]](int(sys.argv[2]))
