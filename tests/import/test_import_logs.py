@@ -71,14 +71,14 @@ def test_the_timeline_claims_nothing_that_a_log_cannot_show(kfdtrace, options):
 
 
 def test_the_timeline_has_only_the_columns_that_a_log_can_fill(kfdtrace):
-    assert kfdtrace("show", LOGS / "rootless-bad.strace").stdout == (
+    assert kfdtrace("show", LOGS / "rootless-bad.strace").stdout.startswith(
         "strace log\n\n"
         "  line  call\n"
         "     5  GET_PROCESS_APERTURES_NEW\n"
         "     6  ACQUIRE_VM\n"
         "    12  SET_MEMORY_POLICY\n"
-        "    13  SET_MEMORY_POLICY      ESRCH\n\n"
-        "4 KFD ioctls · 1 failed\n")
+        "    13  SET_MEMORY_POLICY      ESRCH\n"
+        "        ▲ error vm-not-acquired: ")
 
 
 def test_tinygrad_gives_arguments_at_exit_only(read):

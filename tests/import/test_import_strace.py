@@ -19,6 +19,7 @@ def values(lines, *keys):
 
 def test_what_the_log_lacks_is_null(read):
     call, = read("ioctl(4, AMDKFD_IOC_CREATE_QUEUE, ...) = -1").ioctls()
+    del call["finding"]
     assert {key: value for key, value in call.items() if value is not None} == {
         "type": "ioctl", "device": "kfd", "name": "CREATE_QUEUE", "line": 1, "ret": -1, "fd": 4,
         "buffers": {}}

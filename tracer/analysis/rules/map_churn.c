@@ -35,12 +35,15 @@ static void ended(struct inquiry *inquiry, struct event *call)
 	range = call->subject->addresses;
 	slot = &churn->slots[(range.start + 2 * range.end) * golden_ratio >> (64 - SLOT_BITS)];
 	if (slot->start != range.start || slot->end != range.end) {
-		if (slot->lead && --slot->lead)
+		if (slot->lead > 1) {
+			slot->lead--;
 			return;
+		}
 		*slot = (struct slot){ range.start, range.end };
 	}
 	slot->lead++;
-	if (++slot->count < NOTE_FROM || slot->count <= churn->worst.count)
+	slot->count++;
+	if (slot->count < NOTE_FROM || slot->count <= churn->worst.count)
 		return;
 	if (churn->latest)
 		event_put(churn->latest);
