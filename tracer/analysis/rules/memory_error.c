@@ -34,7 +34,8 @@ static const struct {
 
 static const struct reading readings[BUDGETS] = {
 	[VRAM] = { LIKELY, "the VRAM budget ran out",
-		   "It is the GPU's VRAM, less page tables and pinned buffers. On an APU, the "
+		   "The budget is the GPU's VRAM, less page tables and pinned buffers. On an APU, "
+		   "the "
 		   "system and TTM budgets apply too." SHARED,
 		   USE_LESS },
 	[GTT] = { LIKELY, "the TTM or system memory budget ran out",
@@ -42,7 +43,7 @@ static const struct reading readings[BUDGETS] = {
 		  "in Linux 6.1." SHARED,
 		  USE_LESS " Kernels after 6.1 take a larger ttm.pages_limit." },
 	[USERPTR] = { LIKELY, "the system memory budget ran out",
-		      "It is nearly all of RAM, for GTT, userptr and SVM together." SHARED,
+		      "The budget is nearly all of RAM, for GTT, userptr and SVM together." SHARED,
 		      USE_LESS },
 	[SVM] = { LIKELY, "the system memory budget ran out",
 		  "With XNACK off, every SVM range counts against it." SHARED, USE_LESS },
