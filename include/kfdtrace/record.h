@@ -36,6 +36,14 @@ enum kfdt_type {
 	KFDT_THREAD_SAMPLE = 16, /* value: its CPU time so far, in ns; detail: its state's letter */
 	KFDT_QUEUE_SAMPLE = 17,  /* value: queue_id; args: struct kfdt_queue_sample */
 	KFDT_SMI_EVENT = 18,     /* value: gpu_id; detail: the event's number; text: its line */
+	/*
+	 * A call of a runtime; head.depth is how many others it is inside. It is recorded only once
+	 * something happens in it.
+	 */
+	KFDT_SPAN_BEGIN =
+		19, /* value: enum kfdt_layer; detail: ns since it began; text: its name */
+	KFDT_SPAN_END = 20,
+	KFDT_DISPATCH = 21, /* args: struct kfdt_dispatch; text: the kernel's symbol, if known */
 	/* Types from here on pass from hooks to the collector, and are never in a file. */
 	KFDT_FIRST_PRIVATE = 192,
 };
@@ -61,6 +69,12 @@ enum kfdt_log {
 	KFDT_LOG_KERNEL = 0,
 	KFDT_LOG_THUNK = 1,   /* HSAKMT_DEBUG_LEVEL */
 	KFDT_LOG_RUNTIME = 2, /* AMD_LOG_LEVEL, and ROCr's own messages */
+};
+
+enum kfdt_layer {
+	KFDT_LAYER_HSA = 0,
+	KFDT_LAYER_OPENCL = 1,
+	KFDT_LAYER_HIP = 2,
 };
 
 enum kfdt_end {
@@ -157,6 +171,16 @@ struct kfdt_part {
 struct kfdt_queue_sample {
 	uint64_t read;
 	uint64_t write;
+};
+
+/* An AQL packet that launches a kernel, as its doorbell was rung. */
+struct kfdt_dispatch {
+	uint64_t ring;   /* the address of its queue's */
+	uint64_t packet; /* its index there */
+	uint64_t kernel_object;
+	uint32_t grid[3]; /* in work-items */
+	uint32_t workgroup[3];
+	uint32_t private_size, group_size; /* bytes of scratch and LDS */
 };
 
 struct kfdt_open_args {

@@ -50,6 +50,7 @@ void event_put(struct event *event)
 	free(event->related);
 	object_put(event->subject);
 	phase_put(event->phase);
+	span_put(event->span);
 	process_put(event->process);
 	if (event->first != event->exit)
 		free((void *)event->first);

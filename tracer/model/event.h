@@ -3,7 +3,7 @@
 #ifndef MODEL_EVENT_H
 #define MODEL_EVENT_H
 
-#include "model/process.h"
+#include "model/span.h"
 
 enum call_state {
 	CALL_IN_FLIGHT,
@@ -16,7 +16,8 @@ struct event {
 	unsigned int references;
 	struct process *process; /* NULL for a note about the trace as a whole */
 	struct phase *phase;
-	uint64_t order;                  /* in which events began */
+	struct span *span; /* the innermost that it is in, or that it begins or ends; or NULL */
+	uint64_t order;    /* in which events began */
 	struct finding *finding;         /* the gravest that a listener has made of it, or NULL */
 	const struct kfdt_record *first; /* the note, or the first half that the trace has */
 

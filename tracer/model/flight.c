@@ -13,6 +13,7 @@ enum reason {
 	KEPT_IN_FLIGHT,
 	KEPT_START,
 	KEPT_PHASE,
+	KEPT_SPAN,
 	KEPT_WARNING,
 	KEPT_FD,
 	KEPT_VM,
@@ -104,6 +105,14 @@ static void on_began(void *context, struct event *event)
 		break;
 	case KFDT_PHASE:
 		keep(flight, event, KEPT_PHASE, 0);
+		break;
+	case KFDT_SPAN_BEGIN:
+		keep(flight, event, KEPT_SPAN,
+		     (uint64_t)event->first->tid << 8 | event->first->depth);
+		break;
+	case KFDT_SPAN_END:
+		let_go(flight, event, KEPT_SPAN,
+		       (uint64_t)event->first->tid << 8 | event->first->depth);
 		break;
 	case KFDT_WARNING:
 		keep(flight, event, KEPT_WARNING, flight->warnings++ % WARNINGS_KEPT);

@@ -11,5 +11,6 @@ model_sources = files(
   'object.c',
   'place.c',
   'process.c',
+  'span.c',
   'timeline.c',
 )

@@ -145,6 +145,49 @@ static bool take_header(struct model *model, const struct kfdt_record *record)
 	return changed;
 }
 
+static struct thread *thread_of(struct model *model, struct process *process, uint32_t tid)
+{
+	struct thread *thread = process_find_thread(process, tid);
+
+	if (thread)
+		return thread;
+	model->totals.threads++;
+	return process_add_thread(process, tid);
+}
+
+static void put_in_span(struct event *event, struct span *span)
+{
+	event->span = span_get(span);
+	if (span && !event->process->marks_phases)
+		event->phase = phase_get(span->phase);
+}
+
+static void take_runtime_note(struct model *model, const struct kfdt_note *note)
+{
+	struct process *process = process_of(model, note->head.pid);
+	struct thread *thread = thread_of(model, process, note->head.tid);
+	struct event *event = event_new(&note->head, process);
+	struct span *span;
+
+	if (note->head.type == KFDT_SPAN_BEGIN)
+		thread_begin_span(thread, note);
+	span = thread->span;
+	if (note->head.type == KFDT_SPAN_END) {
+		while (span && span->depth > note->head.depth)
+			span = span->parent;
+		span = span && span->depth == note->head.depth ? span : NULL;
+	}
+	put_in_span(event, span);
+	if (note->head.type == KFDT_SPAN_END) {
+		thread_end_spans(thread, note->head.depth, note->head.time_ns);
+	} else if (note->head.type == KFDT_DISPATCH) {
+		event->subject = object_get(dispatch_queue(process, &note->head));
+		model->totals.dispatches++;
+	}
+	announce(model, event);
+	event_put(event);
+}
+
 static void take_note(struct model *model, const struct kfdt_note *note)
 {
 	const struct kfdt_record *record = &note->head;
@@ -168,6 +211,7 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 		process_set_phase(process, record_text(record), record->time_ns);
 		if (process->phase)
 			process->phase->tid = record->tid;
+		process->marks_phases = true;
 		break;
 	case KFDT_LOST:
 		model->totals.lost += note->value;
@@ -188,17 +232,20 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 	event_put(event);
 }
 
-static struct event *begin_call(struct model *model, struct process *process,
+static struct event *begin_call(struct model *model, struct process *process, struct span *span,
 				const struct kfdt_call *call)
 {
 	struct event *event = event_new(&call->head, process);
 	struct totals *totals = &model->totals;
 
+	put_in_span(event, span);
 	if (!process->number)
 		process->number = ++totals->processes;
 	if (!(call->head.flags & KFDT_EARLIER)) {
-		if (process->phase)
-			process->phase->calls++;
+		if (event->phase)
+			event->phase->calls++;
+		for (; span; span = span->parent)
+			span->calls++;
 		if (call->syscall != KFDT_IOCTL)
 			totals->other_calls++;
 		else if (call->device == KFDT_KFD)
@@ -262,13 +309,9 @@ static bool completes(const struct model *model, const struct kfdt_call *exit,
 static void take_call(struct model *model, const struct kfdt_call *call)
 {
 	struct process *process = process_of(model, call->head.pid);
-	struct thread *thread = process_find_thread(process, call->head.tid);
+	struct thread *thread = thread_of(model, process, call->head.tid);
 	struct event **link, *event;
 
-	if (!thread) {
-		thread = process_add_thread(process, call->head.tid);
-		model->totals.threads++;
-	}
 	for (link = &thread->in_flight; *link && (*link)->first->depth != call->head.depth;)
 		link = &(*link)->outer;
 
@@ -280,7 +323,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	}
 	if (*link)
 		give_up_on(model, detach(link));
-	event = begin_call(model, process, call);
+	event = begin_call(model, process, thread->span, call);
 	if (event->exit) {
 		end_call(model, event);
 	} else {
@@ -302,6 +345,8 @@ void model_put(void *context, const struct kfdt_record *record)
 	model->totals.imported |= record->flags & KFDT_IMPORTED;
 	if (record_is_call(record))
 		take_call(model, record_call(record));
+	else if (record->type >= KFDT_SPAN_BEGIN && record->type <= KFDT_DISPATCH)
+		take_runtime_note(model, record_note(record));
 	else
 		take_note(model, record_note(record));
 }

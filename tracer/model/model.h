@@ -23,6 +23,7 @@ struct totals {
 	uint64_t kfd_ioctls, drm_ioctls, other_calls;
 	uint64_t failed, expected, unfinished;
 	uint64_t injected_failures, injected_delays;
+	uint64_t dispatches;
 	uint64_t lost;
 	uint64_t damaged;
 	uint64_t objects[OBJECT_KINDS];

@@ -46,6 +46,10 @@ void queue_hold(struct object *queue, enum role role, struct object *buffer)
 		buffer->holders++;
 	if (previous)
 		previous->holders--;
+	if (role == ROLE_RING && previous && previous->ring_of == queue)
+		previous->ring_of = NULL;
+	if (role == ROLE_RING && buffer)
+		buffer->ring_of = queue;
 	object_put(previous);
 }
 

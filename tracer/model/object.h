@@ -65,6 +65,8 @@ struct object {
 	unsigned int holders;             /* live queues' uses of a buffer */
 	struct object *held[QUEUE_ROLES]; /* by a live queue; any can be NULL */
 
+	struct object *ring_of; /* a live queue, or NULL */
+
 	uint32_t gpu_id;
 	uint32_t type;          /* a buffer's flags, or a queue's or event's type */
 	uint64_t size;          /* of an allocated buffer, even one with no address */

@@ -6,6 +6,22 @@
 #include <sys/ioctl.h>
 
 #include "abi/kfd.h"
+#include "model/span.h"
+
+struct phase *phase_new(struct abi_bytes name, uint64_t start_ns)
+{
+	struct phase *phase = phase_get(xzalloc(sizeof(*phase)));
+
+	phase->name = xstrndup(name.size ? (const char *)name.data : "", name.size);
+	phase->start_ns = start_ns;
+	return phase;
+}
+
+void phase_end(struct phase *phase, uint64_t time_ns)
+{
+	phase->ended = true;
+	phase->end_ns = MAX(time_ns, phase->start_ns);
+}
 
 struct phase *phase_get(struct phase *phase)
 {
@@ -69,6 +85,7 @@ static void free_fd(struct device_fd *fd)
 
 static void free_thread(struct thread *thread)
 {
+	span_put(thread->span);
 	free(thread->scratch);
 	free(thread);
 }
@@ -86,17 +103,10 @@ void process_stop(struct process *process, uint64_t time_ns)
 
 void process_set_phase(struct process *process, struct abi_bytes name, uint64_t time_ns)
 {
-	if (process->phase) {
-		process->phase->ended = true;
-		process->phase->end_ns = MAX(time_ns, process->phase->start_ns);
-		phase_put(process->phase);
-		process->phase = NULL;
-	}
-	if (!name.size)
-		return;
-	process->phase = phase_get(xzalloc(sizeof(*process->phase)));
-	process->phase->name = xstrndup((const char *)name.data, name.size);
-	process->phase->start_ns = time_ns;
+	if (process->phase)
+		phase_end(process->phase, time_ns);
+	phase_put(process->phase);
+	process->phase = name.size ? phase_new(name, time_ns) : NULL;
 }
 
 struct thread *process_find_thread(const struct process *process, uint32_t tid)

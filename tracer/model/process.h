@@ -13,11 +13,13 @@ struct phase {
 	uint64_t calls;
 	uint32_t tid; /* that began it */
 	bool ended;
+	bool is_span; /* a runtime call, and no marker's */
 };
 
 struct thread {
 	uint32_t tid;
 	struct event *in_flight; /* the innermost; a signal handler can nest another */
+	struct span *span;       /* the innermost */
 	void *scratch;           /* the listener's; freed with it */
 	UT_hash_handle hh;
 };
@@ -48,6 +50,7 @@ struct process {
 	bool introduced;           /* for the output's use */
 
 	struct phase *phase;
+	bool marks_phases;
 	struct thread *threads;
 	struct device_fd *fds;
 	uint32_t contexts;
@@ -57,6 +60,8 @@ struct process {
 	UT_hash_handle hh;
 };
 
+struct phase *phase_new(struct abi_bytes name, uint64_t start_ns);
+void phase_end(struct phase *phase, uint64_t time_ns);
 struct phase *phase_get(struct phase *phase);
 void phase_put(struct phase *phase);
 

@@ -9,6 +9,7 @@
 #include "model/kernel.h"
 #include "output/field_json.h"
 #include "output/findings.h"
+#include "output/runtime_json.h"
 #include "output/story.h"
 #include "output/views.h"
 #include "trace/header.h"
@@ -225,6 +226,7 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 	}
 	set_objects(jsonl, line, event);
 	set_chain(line, event);
+	json_set_spans(line, event->span);
 	if (event->finding && event->finding->severity != SEVERITY_NOTE)
 		json_set(line, "finding", json_new_headline(event->finding));
 	return line;
@@ -292,6 +294,11 @@ static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
 		json_set(line, "address",
 			 note->detail == KFDT_NO_ADDRESS ? NULL : json_new_address(note->detail));
 		break;
+	case KFDT_SPAN_BEGIN:
+	case KFDT_SPAN_END:
+	case KFDT_DISPATCH:
+		json_set_runtime_note(line, event);
+		break;
 	case KFDT_END:
 		json_set(line, "detached",
 			 json_object_new_boolean(note->value == KFDT_END_DETACHED));
@@ -308,12 +315,21 @@ static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
 static const char *note_type(const struct kfdt_note *note)
 {
 	static const char *const types[UINT8_MAX + 1] = {
-		[KFDT_END] = "end",         [KFDT_PROCESS_EXIT] = "exit",
-		[KFDT_PHASE] = "phase",     [KFDT_LOST] = "lost",
-		[KFDT_WARNING] = "warning", [KFDT_OMITTED] = "omitted",
-		[KFDT_DAMAGE] = "damage",   [KFDT_EVICTION] = "eviction",
-		[KFDT_RESTORE] = "restore", [KFDT_VM_FAULT] = "vm_fault",
-		[KFDT_LOG] = "log",         [KFDT_SIGNAL] = "signal",
+		[KFDT_END] = "end",
+		[KFDT_PROCESS_EXIT] = "exit",
+		[KFDT_PHASE] = "phase",
+		[KFDT_LOST] = "lost",
+		[KFDT_WARNING] = "warning",
+		[KFDT_OMITTED] = "omitted",
+		[KFDT_DAMAGE] = "damage",
+		[KFDT_EVICTION] = "eviction",
+		[KFDT_RESTORE] = "restore",
+		[KFDT_VM_FAULT] = "vm_fault",
+		[KFDT_LOG] = "log",
+		[KFDT_SIGNAL] = "signal",
+		[KFDT_SPAN_BEGIN] = "span_begin",
+		[KFDT_SPAN_END] = "span_end",
+		[KFDT_DISPATCH] = "dispatch",
 	};
 
 	if (note->head.type == KFDT_PROCESS_START && note->detail == KFDT_START_FOUND)

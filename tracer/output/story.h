@@ -16,6 +16,12 @@ void text_add_call(struct text *text, const struct gpus *gpus, const struct even
 enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kfdt_note *note);
 /* A note's text, with a space between the items of a list. */
 void text_add_record_text(struct text *words, const struct kfdt_record *record);
+/* Fills in the row's name, text and tone. Unless @in_full, a long name is cut. */
+void tell_dispatch(struct row *row, const struct event *event, bool in_full);
+/* Demangled; with its parameters if @in_full. */
+void text_add_kernel_name(struct text *text, const struct kfdt_record *dispatch, bool in_full);
+/* "hipMalloc › hsa_amd_memory_pool_allocate": from just inside @outside, or NULL, in to @span. */
+void text_add_spans(struct text *text, const struct span *span, const struct span *outside);
 /* "CREATE_QUEUE", "DBG_TRAP (0x82)", "ioctl 0xc0084b99" */
 void text_add_call_name(struct text *text, const struct kfdt_call *call);
 /* "failure", "delay", "delay and failure", or NULL if --inject left the call alone. */

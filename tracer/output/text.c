@@ -18,6 +18,8 @@
 #define TOOK_WIDTH 7
 #define NAME_WIDTH 22
 #define REMARK_COLUMN 43
+/* A runtime call with this many calls in it gets a heading. One with fewer can fold. */
+#define HEADING_CALLS_MIN 12
 
 struct text_view {
 	struct view view;
@@ -240,39 +242,6 @@ static void tell_progress(struct row *row, const struct event *event, enum showi
 		row->tone = TONE_WARNING;
 }
 
-static void show_call(struct text_view *text, const struct event *event, enum showing showing)
-{
-	const struct kfdt_record *timed =
-		showing == SHOW_RESUMED && event->exit ? event->exit : event->first;
-	struct row *row;
-
-	if (!event->process->introduced)
-		introduce_process(text, event);
-	row = fold_add(&text->fold);
-	row->process_number = event->process->number;
-	row->tid = timed->tid;
-	row->line = record_line(timed);
-	row->subject = event->subject
-			       ? event->subject->number * OBJECT_KINDS + event->subject->key.kind
-			       : 0;
-	row->has_time = !(timed->flags & KFDT_NO_TIME);
-	row->time_ns = timed->time_ns;
-	row->duration_ns = 0;
-	row->has_duration = event_duration(event, &row->duration_ns);
-	tell_call(row, &text->model->gpus, event);
-	tell_chain(row, event, text->options.verbose);
-
-	tell_progress(row, event, showing);
-	if (!text->options.verbose)
-		return;
-	fold_flush(&text->fold);
-	if (event->entry && showing != SHOW_RESUMED)
-		print_fields_line(text, event, event->entry,
-				  event->exit ? FIELDS_READ : FIELDS_ALL);
-	if (event->exit)
-		print_fields_line(text, event, event->exit, FIELDS_WRITTEN);
-}
-
 static void show_phase(struct text_view *text, const struct event *event)
 {
 	const struct phase *phase = event->phase;
@@ -299,6 +268,90 @@ static void show_phase(struct text_view *text, const struct event *event)
 		text_add(line, "─");
 	text_add(line, text_string(totals));
 	page_end_line(&text->page, TONE_NOTABLE);
+}
+
+static struct row *add_row(struct text_view *text, const struct event *event,
+			   const struct kfdt_record *timed)
+{
+	struct row *row = fold_add(&text->fold);
+
+	row->process_number = event->process->number;
+	row->tid = timed->tid;
+	row->line = record_line(timed);
+	row->subject = 0;
+	row->has_time = !(timed->flags & KFDT_NO_TIME);
+	row->time_ns = timed->time_ns;
+	row->has_duration = false;
+	row->duration_ns = 0;
+	return row;
+}
+
+/* The runtime calls that an event is the first to be shown in. */
+static void introduce_spans(struct text_view *text, const struct event *event)
+{
+	struct span *outermost = NULL;
+	struct row *row;
+
+	for (struct span *span = event->span; span && !span->was_shown; span = span->parent) {
+		span->was_shown = true;
+		outermost = span;
+	}
+	if (!outermost)
+		return;
+	if (!outermost->parent && event->phase == outermost->phase &&
+	    outermost->calls >= HEADING_CALLS_MIN) {
+		show_phase(text, event);
+		if (outermost == event->span)
+			return;
+		for (outermost = event->span; outermost->parent->parent;)
+			outermost = outermost->parent;
+	} else if (event->phase && !event->phase->is_span && outermost == event->span &&
+		   strstr(event->phase->name, outermost->name)) {
+		return;
+	}
+	row = add_row(text, event, event->first);
+	row->time_ns = outermost->start_ns;
+	row->has_duration = outermost->ended;
+	row->duration_ns = outermost->ended ? outermost->end_ns - outermost->start_ns : 0;
+	row->tone = TONE_NOTABLE;
+	text_add(&row->name, outermost->parent ? "› " : "");
+	text_add_spans(&row->name, event->span, outermost->parent);
+}
+
+static struct row *start_row(struct text_view *text, const struct event *event,
+			     const struct kfdt_record *timed)
+{
+	struct row *row;
+
+	if (!event->process->introduced)
+		introduce_process(text, event);
+	introduce_spans(text, event);
+	row = add_row(text, event, timed);
+	if (event->subject)
+		row->subject = event->subject->number * OBJECT_KINDS + event->subject->key.kind;
+	text_add(&row->name, event->span ? " " : "");
+	return row;
+}
+
+static void show_call(struct text_view *text, const struct event *event, enum showing showing)
+{
+	const struct kfdt_record *timed =
+		showing == SHOW_RESUMED && event->exit ? event->exit : event->first;
+	struct row *row = start_row(text, event, timed);
+
+	row->has_duration = event_duration(event, &row->duration_ns);
+	tell_call(row, &text->model->gpus, event);
+	tell_chain(row, event, text->options.verbose);
+
+	tell_progress(row, event, showing);
+	if (!text->options.verbose)
+		return;
+	fold_flush(&text->fold);
+	if (event->entry && showing != SHOW_RESUMED)
+		print_fields_line(text, event, event->entry,
+				  event->exit ? FIELDS_READ : FIELDS_ALL);
+	if (event->exit)
+		print_fields_line(text, event, event->exit, FIELDS_WRITTEN);
 }
 
 static void settle_phase_end(struct text_view *text, bool shown)
@@ -389,7 +442,8 @@ static void start(struct view *view, const struct model *model)
 static void show(struct view *view, const struct event *event, enum showing showing)
 {
 	struct text_view *text = text_view_of(view);
-	bool is_in_thread = event_is_call(event) || event->first->type == KFDT_PHASE;
+	unsigned int type = event->first->type;
+	bool is_in_thread = event_is_call(event) || type == KFDT_PHASE || type == KFDT_DISPATCH;
 	bool has_new_column = choose_columns(text) && text->has_heading;
 
 	if (event->first->type == KFDT_LOG && !text->has_heading)
@@ -400,7 +454,10 @@ static void show(struct view *view, const struct event *event, enum showing show
 	if (event_is_call(event)) {
 		settle_phase_end(text, true);
 		show_call(text, event, showing);
-	} else {
+	} else if (type == KFDT_DISPATCH) {
+		settle_phase_end(text, true);
+		tell_dispatch(start_row(text, event, event->first), event, text->options.verbose);
+	} else if (type != KFDT_SPAN_BEGIN && type != KFDT_SPAN_END) {
 		show_note(text, event);
 	}
 	if (showing != SHOW_UNFINISHED)

@@ -231,6 +231,7 @@ void text_add_totals(struct text *text, const struct totals *totals)
 		text_add(text, "no KFD calls");
 	add_nonzero(text, totals->drm_ioctls, "DRM ioctl");
 	add_nonzero(text, totals->other_calls, "other call");
+	add_nonzero(text, totals->dispatches, "kernel");
 	add_nonzero(text, totals->messages, "message");
 	/* A log without arguments shows no objects, however many there were. */
 	if (totals->imported

@@ -1,5 +1,6 @@
 util_sources = files(
   'alloc.c',
+  'demangle.c',
   'json.c',
   'markup.c',
   'message.c',

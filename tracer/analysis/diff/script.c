@@ -365,7 +365,7 @@ static void on_began(void *context, struct event *event)
 		uint32_t strand = strand_of(script, event);
 
 		APPEND(reader->first_strands, reader->process_count) = strand;
-	} else if (event->first->type == KFDT_PHASE) {
+	} else if (event->first->type == KFDT_PHASE || event->first->type == KFDT_SPAN_BEGIN) {
 		reader->last_phase = NULL;
 		script->has[ASPECT_PHASES] |= phase_of(script, event) != NULL;
 	} else if (event->first->type == KFDT_OMITTED) {

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/span.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct span *span_get(struct span *span)
+{
+	if (span)
+		span->references++;
+	return span;
+}
+
+void span_put(struct span *span)
+{
+	if (!span || --span->references)
+		return;
+	span_put(span->parent);
+	phase_put(span->phase);
+	free(span->name);
+	free(span);
+}
+
+const char *layer_name(int64_t layer)
+{
+	static const char *const names[] = {
+		[KFDT_LAYER_HSA] = "hsa",
+		[KFDT_LAYER_OPENCL] = "opencl",
+		[KFDT_LAYER_HIP] = "hip",
+	};
+
+	return (uint64_t)layer < ARRAY_SIZE(names) ? names[layer] : NULL;
+}
+
+void thread_begin_span(struct thread *thread, const struct kfdt_note *begin)
+{
+	struct abi_bytes name = record_text(&begin->head);
+	struct span *span = span_get(xzalloc(sizeof(*span)));
+
+	span->start_ns = begin->head.time_ns - MIN(begin->detail, begin->head.time_ns);
+	thread_end_spans(thread, begin->head.depth, span->start_ns);
+	span->name = xstrndup(name.size ? (const char *)name.data : "", name.size);
+	span->layer = begin->value;
+	span->depth = begin->head.depth;
+	span->parent = thread->span;
+	if (span->parent) {
+		span->phase = phase_get(span->parent->phase);
+	} else {
+		span->phase = phase_new(name, span->start_ns);
+		span->phase->tid = thread->tid;
+		span->phase->is_span = true;
+	}
+	thread->span = span;
+}
+
+void thread_end_spans(struct thread *thread, unsigned int depth, uint64_t time_ns)
+{
+	for (struct span *span; (span = thread->span) && span->depth >= depth; span_put(span)) {
+		span->ended = true;
+		span->end_ns = MAX(time_ns, span->start_ns);
+		if (!span->parent)
+			phase_end(span->phase, time_ns);
+		thread->span = span_get(span->parent);
+	}
+}
+
+struct kfdt_dispatch dispatch_args(const struct kfdt_record *dispatch)
+{
+	struct abi_bytes bytes = record_args(dispatch);
+	struct kfdt_dispatch args = { 0 };
+
+	if (bytes.size)
+		memcpy(&args, bytes.data, MIN(bytes.size, sizeof(args)));
+	return args;
+}
+
+struct object *dispatch_queue(const struct process *process, const struct kfdt_record *dispatch)
+{
+	const struct object *ring =
+		store_find_address(&process->objects, dispatch_args(dispatch).ring);
+
+	return ring ? ring->ring_of : NULL;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Runtime calls and dispatches, for JSON Lines. */
+#ifndef OUTPUT_RUNTIME_JSON_H
+#define OUTPUT_RUNTIME_JSON_H
+
+#include "model/event.h"
+#include "util/json.h"
+
+/* Names the runtime calls that an event is in, if there are any. */
+void json_set_spans(json_object *line, const struct span *innermost);
+/* For the beginning or end of a span, or a dispatch. */
+void json_set_runtime_note(json_object *line, const struct event *event);
+
+#endif
