@@ -5,8 +5,8 @@ import json
 from guest import KERNELS
 
 # The build may be where only root can go, so the program is opened before the user changes.
-AS_NOBODY = ('exec setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/3 doctor'
-             ' --format json --timeout 200 3<"$0"')
+AS_NOBODY = ('exec setpriv --reuid=65534 --regid=65534 --clear-groups env -i /proc/self/fd/3'
+             ' doctor --format json --timeout 200 3<"$0"')
 
 
 def findings_of(result):
@@ -17,8 +17,9 @@ def findings_of(result):
 
 
 def test_doctor_finds_a_working_driver_with_no_gpu(guest):
-    verdict, findings = findings_of(
-        guest.run(guest.kfdtrace.program, "doctor", "--format", "json", "--timeout", 200))
+    """With no PATH it looks for no Python wheels, which takes long on the guest's file system."""
+    verdict, findings = findings_of(guest.run("env", "-i", guest.kfdtrace.program, "doctor",
+                                              "--format", "json", "--timeout", 200))
     checks = {check["check"]: check for check in verdict["checks"]}
     assert list(findings) == ["no-amd-gpu"] and checks["gpu-nodes"]["status"] == "error"
     assert checks["kfd-device"]["status"] == checks["firmware"]["status"] == "ok"
