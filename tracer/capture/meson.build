@@ -1,12 +1,17 @@
 capture_sources = files(
+  'activity.c',
   'capture.c',
   'command.c',
   'kernel_log.c',
   'inject.c',
   'inject_condition.c',
   'lanes.c',
+  'lookout.c',
   'mappings.c',
+  'peek.c',
   'preload_source.c',
+  'sampler.c',
+  'smi_stream.c',
   'tracker.c',
   'witness.c',
 )

@@ -10,7 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/clock.h"
+
 #define PATH_SIZE 64
+#define FIELDS_FROM_NAME_TO_UTIME 12
 
 bool proc_is_ours(void)
 {
@@ -53,15 +56,44 @@ long proc_status_number(pid_t pid, const char *key)
 	return number;
 }
 
+static bool parse_stat(const char *stat, struct proc_thread *thread)
+{
+	/* The fields follow the thread's name, which can hold anything. */
+	const char *field = strrchr(stat, ')');
+	uint64_t ticks;
+	char *rest;
+
+	if (!field || !field[1])
+		return false;
+	thread->state = field[2];
+	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_UTIME; i++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return false;
+	ticks = strtoull(field, &rest, 10);
+	ticks += strtoull(rest, NULL, 10);
+	thread->cpu_ns = ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
+	return true;
+}
+
+bool proc_thread(pid_t pid, pid_t tid, struct proc_thread *thread)
+{
+	char name[PATH_SIZE / 2];
+	struct text stat;
+	bool exists;
+
+	snprintf(name, sizeof(name), "task/%d/stat", tid);
+	stat = proc_read(pid, name);
+	exists = parse_stat(text_string(&stat), thread);
+	text_free(&stat);
+	return exists;
+}
+
 char proc_state(pid_t tid)
 {
-	struct text stat = proc_read(tid, "stat");
-	/* It follows the thread's name, which can hold anything. */
-	const char *name_end = strrchr(text_string(&stat), ')');
-	char state = name_end && name_end[1] ? name_end[2] : '\0';
+	struct proc_thread thread;
 
-	text_free(&stat);
-	return state;
+	return proc_thread(tid, tid, &thread) ? thread.state : '\0';
 }
 
 static void keep_if_live(void *context, int tid)

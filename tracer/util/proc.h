@@ -4,6 +4,7 @@
 #define UTIL_PROC_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "util/text.h"
@@ -16,6 +17,11 @@ struct text proc_read(pid_t pid, const char *name);
 long proc_status_number(pid_t pid, const char *key);
 /* 'R', 'S', 'T' and so on, or 0. */
 char proc_state(pid_t tid);
+struct proc_thread {
+	char state;
+	uint64_t cpu_ns; /* in whole clock ticks */
+};
+bool proc_thread(pid_t pid, pid_t tid, struct proc_thread *thread);
 /* A thread that still has the process's memory and files, or 0. The first need not be one. */
 pid_t proc_live_thread(pid_t pid);
 /* Visits the numbers in /proc/PID/NAME, or with a @pid of 0 in /proc. */
