@@ -43,7 +43,8 @@ void activity_prune(struct activity *activity, struct active_process *process)
 	HASH_CLEAR(hh, process->threads);
 	for (; thread; thread = next) {
 		next = thread->hh.next;
-		if (thread->call_ns || (thread->sampled_ns && thread->sampled_ns == process->round_ns))
+		if (thread->call_ns ||
+		    (thread->sampled_ns && thread->sampled_ns == process->round_ns))
 			HASH_ADD(hh, process->threads, tid, sizeof(thread->tid), thread);
 		else
 			free(thread);
@@ -93,8 +94,8 @@ static void add_queue(struct active_process *process, const struct kfdt_call *ex
 	queue->id = argument(exit, "queue_id");
 	queue->read_address = argument(exit, "read_pointer_address");
 	queue->write_address = argument(exit, "write_pointer_address");
-	queue->in_gtt = is_in_gtt(process, queue->read_address) &&
-			is_in_gtt(process, queue->write_address);
+	queue->in_gtt =
+		is_in_gtt(process, queue->read_address) && is_in_gtt(process, queue->write_address);
 	remove_queue(process, queue->id);
 	HASH_ADD(hh, process->queues, id, sizeof(queue->id), queue);
 }

@@ -108,7 +108,8 @@ static void read_events(struct lookout *lookout)
 		if (smi_stream_read(&lookout->options.streams[i], hold_event, lookout) ||
 		    lookout->said_overflow)
 			continue;
-		warn(lookout, "the driver's events come faster than they are read; some may be missing");
+		warn(lookout,
+		     "the driver's events come faster than they are read; some may be missing");
 		lookout->said_overflow = true;
 	}
 }
@@ -128,7 +129,8 @@ static void read_log(struct lookout *lookout)
 	missed = kernel_log_take_missed(log);
 	if (!missed)
 		return;
-	warning = xasprintf("the kernel's log lost lines before they were read: at least %" PRIu64, missed);
+	warning = xasprintf("the kernel's log lost lines before they were read: at least %" PRIu64,
+			    missed);
 	warn(lookout, warning);
 	free(warning);
 }
@@ -150,14 +152,16 @@ void lookout_look(struct lookout *lookout, const struct capture *capture, bool i
 
 	read_events(lookout);
 	read_log(lookout);
-	if (!is_last && now_ns - lookout->sampled_ns < lookout->sampler.period_ns / LOOKS_PER_PERIOD)
+	if (!is_last &&
+	    now_ns - lookout->sampled_ns < lookout->sampler.period_ns / LOOKS_PER_PERIOD)
 		return;
 	lookout->sampled_ns = now_ns;
 	lookout->is_last = is_last;
 	/* It leaves out those of other pid namespaces, whose numbers here are somebody else's. */
 	if (lookout->has_own_proc)
 		capture_each_process(capture, sample_process, lookout);
-	for (struct active_process *process = activity->processes; process; process = process->hh.next)
+	for (struct active_process *process = activity->processes; process;
+	     process = process->hh.next)
 		activity_prune(activity, process);
 }
 
@@ -171,7 +175,8 @@ static uint32_t find_owner(const struct lookout *lookout, uint32_t tid)
 	for (process = lookout->activity.processes; process; process = process->hh.next)
 		if (process->vm_tid == tid)
 			return process->pid;
-	return 0;
+	tid = lookout->has_own_proc ? proc_status_number((pid_t)tid, "Tgid") : 0;
+	return activity_process(&lookout->activity, tid) ? tid : 0;
 }
 
 /* Returns false for the event of a process that is surely not traced. */
@@ -239,7 +244,8 @@ static void release_faults(struct lookout *lookout, uint64_t exit_ns)
 
 static void release_until(struct lookout *lookout, uint64_t time_ns)
 {
-	while (lookout->first < lookout->count && lookout->pending[lookout->first]->time_ns <= time_ns)
+	while (lookout->first < lookout->count &&
+	       lookout->pending[lookout->first]->time_ns <= time_ns)
 		release_first(lookout, UINT64_MAX);
 }
 

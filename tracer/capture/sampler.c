@@ -33,7 +33,10 @@ struct look {
 static struct kfdt_note new_note(const struct look *look, enum kfdt_type type, uint32_t tid)
 {
 	return (struct kfdt_note){
-		.head = { .type = type, .pid = look->process->pid, .tid = tid, .time_ns = look->now_ns },
+		.head = { .type = type,
+			  .pid = look->process->pid,
+			  .tid = tid,
+			  .time_ns = look->now_ns },
 	};
 }
 
@@ -130,7 +133,8 @@ static uint64_t find_stall(const struct active_process *process, uint64_t before
 {
 	uint64_t start_ns = process->progress_ns <= before_ns ? process->progress_ns : 0;
 
-	for (const struct active_thread *thread = process->threads; thread; thread = thread->hh.next)
+	for (const struct active_thread *thread = process->threads; thread;
+	     thread = thread->hh.next)
 		if (thread->call_ns <= before_ns)
 			start_ns = MAX(start_ns, thread->call_ns);
 	return start_ns;
@@ -142,7 +146,8 @@ static bool start_round(struct active_process *process, uint64_t stall_ns, uint6
 	if (stall_ns > process->stall_ns)
 		process->pause_ns = period_ns;
 	else if (now_ns - process->round_ns >= process->pause_ns)
-		process->pause_ns = MIN(process->pause_ns * 2, PERIODS_BETWEEN_ROUNDS_MAX * period_ns);
+		process->pause_ns =
+			MIN(process->pause_ns * 2, PERIODS_BETWEEN_ROUNDS_MAX * period_ns);
 	else
 		return false;
 	process->stall_ns = MAX(process->stall_ns, stall_ns);

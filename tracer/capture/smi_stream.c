@@ -171,10 +171,12 @@ bool smi_stream_read(struct smi_stream *stream,
 		return true;
 	end = line + stream->held + size;
 	for (; (newline = memchr(line, '\n', end - line)); line = newline + 1)
-		visit(context, stream->gpu_id, (struct abi_bytes){ (const uint8_t *)line, newline - line });
+		visit(context, stream->gpu_id,
+		      (struct abi_bytes){ (const uint8_t *)line, newline - line });
 	/* The driver cuts a longer line, and its newline with it. */
 	if (end - line > SMI_LINE_MAX) {
-		visit(context, stream->gpu_id, (struct abi_bytes){ (const uint8_t *)line, end - line });
+		visit(context, stream->gpu_id,
+		      (struct abi_bytes){ (const uint8_t *)line, end - line });
 		line = end;
 	}
 	stream->held = end - line;

@@ -10,6 +10,7 @@ cli_sources = files(
   'devices.c',
   'diff.c',
   'doctor.c',
+  'driver_events.c',
   'facts.c',
   'gpu_choice.c',
   'input.c',

@@ -60,6 +60,9 @@ bool record_options_take(struct record_options *options, int option, char **argv
 	case OPTION_LIVE:
 		options->live = true;
 		return true;
+	case OPTION_NO_DRIVER_EVENTS:
+		options->no_driver_events = true;
+		return true;
 	case OPTION_ON_FULL:
 		if (!parse_choice("--on-full", optarg, policies, &choice))
 			return false;

@@ -16,6 +16,7 @@ struct record_options {
 	bool drop_when_full, wait_when_full; /* neither, unless it was asked for */
 	bool synchronous;
 	bool kernel_steps;
+	bool no_driver_events;
 	uint64_t timeout_ns, duration_ns;
 	size_t flight_size;
 	bool has_user;
@@ -33,6 +34,7 @@ enum record_option {
 	OPTION_INJECT,
 	OPTION_KERNEL,
 	OPTION_LIVE,
+	OPTION_NO_DRIVER_EVENTS,
 	OPTION_ON_FULL,
 	OPTION_SYNC,
 	OPTION_TIMEOUT,
@@ -56,6 +58,7 @@ enum record_option {
 	{ "inject", required_argument, NULL, OPTION_INJECT }, \
 	{ "kernel", no_argument, NULL, OPTION_KERNEL }, \
 	{ "live", no_argument, NULL, OPTION_LIVE }, \
+	{ "no-driver-events", no_argument, NULL, OPTION_NO_DRIVER_EVENTS }, \
 	{ "on-full", required_argument, NULL, OPTION_ON_FULL }, \
 	{ "output", required_argument, NULL, 'o' }, \
 	{ "sync", no_argument, NULL, OPTION_SYNC }, \
@@ -73,6 +76,7 @@ enum record_option {
 	"  --gpus N                how many virtual GPUs there are\n" \
 	"  --gpu-model MODEL       which virtual GPU: gfx906 (the default), gfx942 or gfx1100\n" \
 	"  --driver 6.1|6.12       the Linux whose driver the virtual GPU imitates\n" \
+	"  --no-driver-events      leave out the driver's SMI events and the kernel's log\n" \
 	"  --live                  print the timeline as it happens\n" \
 	"  --duration SECONDS      then stop recording, and let the programs run on\n" \
 	"  --timeout SECONDS       then say what each thread is waiting in, and kill them all\n" \

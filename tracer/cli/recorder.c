@@ -10,6 +10,7 @@
 #include "cli/closing.h"
 #include "cli/companion.h"
 #include "cli/destination.h"
+#include "cli/driver_events.h"
 #include "cli/facts.h"
 #include "cli/notices.h"
 #include "cli/terminal.h"
@@ -26,6 +27,7 @@ struct recorder {
 	const struct recording *recording;
 	struct record_sink sink;
 	struct capture *capture;
+	struct lookout *lookout;
 	struct facts facts;
 	struct notices notices;
 	struct closing closing;
@@ -52,6 +54,15 @@ static void distribute(void *context, const struct kfdt_record *record)
 		sink_put(&recorder->recording->observer, record);
 }
 
+static void deliver(void *context, const struct kfdt_record *record)
+{
+	struct recorder *recorder = context;
+
+	distribute(recorder, record);
+	notices_put(&recorder->notices, record);
+	closing_put(&recorder->closing, record);
+}
+
 static void take(void *context, const struct kfdt_record *record)
 {
 	struct recorder *recorder = context;
@@ -60,11 +71,10 @@ static void take(void *context, const struct kfdt_record *record)
 		facts_inspect(&recorder->facts, record_note(record));
 		return;
 	}
+	lookout_put(recorder->lookout, record);
 	if (record->type == KFDT_EXIT)
 		facts_observe(&recorder->facts, record_call(record));
-	distribute(recorder, record);
-	notices_put(&recorder->notices, record);
-	closing_put(&recorder->closing, record);
+	deliver(recorder, record);
 }
 
 static bool prepare(struct recorder *recorder)
@@ -88,6 +98,9 @@ static bool prepare(struct recorder *recorder)
 
 	/* First, since eBPF records from the moment that it is attached. */
 	facts_gather(&recorder->facts, recorder->recording);
+	recorder->lookout =
+		lookout_new(driver_events_open(recorder->recording, recorder->facts.known),
+			    (struct record_sink){ deliver, recorder });
 	recorder->capture = capture_new(&capture, &recorder->sink);
 	free(library);
 	if (!recorder->capture || !options->output)
@@ -155,12 +168,14 @@ static int launch(struct recorder *recorder)
 static bool collect(struct recorder *recorder)
 {
 	struct kfdt_note end = { .head = { .type = KFDT_END, .flags = KFDT_NO_THREAD } };
-	bool timed_out = false, wants_snapshot = false;
+	bool timed_out = false, is_due = false, wants_snapshot = false;
 
 	while (capture_collect(recorder->capture)) {
-		if (recorder->watchdog)
-			timed_out |= watchdog_check(recorder->watchdog, recorder->capture,
-						    &recorder->sink);
+		lookout_flush(recorder->lookout);
+		if (is_due) {
+			watchdog_bite(recorder->watchdog, recorder->capture, &recorder->sink);
+			timed_out = true;
+		}
 		if (recorder->destination)
 			destination_flush(recorder->destination, wants_snapshot);
 		if (recorder->backlog) {
@@ -170,6 +185,8 @@ static bool collect(struct recorder *recorder)
 		capture_acknowledge(recorder->capture);
 		/* Before the next batch, which then has every call that came before the signal. */
 		wants_snapshot = command_take_sigusr2();
+		is_due = recorder->watchdog && watchdog_is_due(recorder->watchdog);
+		lookout_look(recorder->lookout, recorder->capture, is_due);
 	}
 	end.head.time_ns = boottime_ns();
 	end.value = capture_end(recorder->capture);
@@ -214,6 +231,7 @@ struct outcome record(const struct recording *recording)
 		capture_free(recorder.capture);
 	if (recorder.watchdog)
 		watchdog_free(recorder.watchdog);
+	lookout_free(recorder.lookout);
 	notices_free(&recorder.notices);
 	facts_free(&recorder.facts);
 	free(recorder.file_name);

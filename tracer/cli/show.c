@@ -39,7 +39,7 @@ static void put(void *context, const struct kfdt_record *record)
 
 		show->out = results_open();
 		show->timeline = timeline_new(show->format == FORMAT_JSONL
-						      ? jsonl_view_new(show->out)
+						      ? jsonl_view_new(show->out, show->verbose)
 						      : text_view_new(show->out, options));
 	}
 	timeline_put(show->timeline, record);

@@ -60,13 +60,16 @@ static void report_process(void *watchdog, pid_t pid)
 	host_each_thread(pid, report_thread, watchdog);
 }
 
-bool watchdog_check(struct watchdog *watchdog, struct capture *capture,
-		    const struct record_sink *sink)
+bool watchdog_is_due(const struct watchdog *watchdog)
+{
+	return boottime_ns() >= watchdog->deadline_ns;
+}
+
+void watchdog_bite(struct watchdog *watchdog, struct capture *capture,
+		   const struct record_sink *sink)
 {
 	struct kfdt_note note = { .head = { .type = KFDT_WARNING, .flags = KFDT_NO_THREAD } };
 
-	if (boottime_ns() < watchdog->deadline_ns)
-		return false;
 	watchdog->deadline_ns = UINT64_MAX;
 	text_printf(&watchdog->report, "timed out after %g s; killing the command\n",
 		    (double)watchdog->timeout_ns / NS_PER_S);
@@ -78,5 +81,4 @@ bool watchdog_check(struct watchdog *watchdog, struct capture *capture,
 	for (char *rest, *line = strtok_r(watchdog->report.data, "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest))
 		sink_put_note(sink, note, line);
-	return true;
 }

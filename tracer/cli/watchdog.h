@@ -9,8 +9,9 @@ struct watchdog *watchdog_new(uint64_t timeout_ns);
 void watchdog_free(struct watchdog *watchdog);
 
 void watchdog_put(struct watchdog *watchdog, const struct kfdt_record *record);
-/* Returns true when the time has just run out. The report goes to @sink, as warnings. */
-bool watchdog_check(struct watchdog *watchdog, struct capture *capture,
-		    const struct record_sink *sink);
+bool watchdog_is_due(const struct watchdog *watchdog);
+/* Kills the command. The report goes to @sink, as warnings. */
+void watchdog_bite(struct watchdog *watchdog, struct capture *capture,
+		   const struct record_sink *sink);
 
 #endif

@@ -20,6 +20,7 @@ struct event {
 	uint64_t order;    /* in which events began */
 	struct finding *finding;         /* the gravest that a listener has made of it, or NULL */
 	const struct kfdt_record *first; /* the note, or the first half that the trace has */
+	uint64_t unmoved_ns; /* for a queue's sample: how long its pending work has not moved */
 
 	/* The rest is for calls. Either half can be missing. */
 	struct kfdt_record *entry, *exit;

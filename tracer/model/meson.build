@@ -1,4 +1,5 @@
 model_sources = files(
+  'driver.c',
   'effects.c',
   'event.c',
   'exception.c',

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/driver.h"
 #include "model/effects.h"
 #include "model/expected.h"
 #include "trace/header.h"
@@ -219,6 +220,11 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 	case KFDT_LOG:
 		model->totals.messages++;
 		break;
+	case KFDT_THREAD_SAMPLE:
+	case KFDT_QUEUE_SAMPLE:
+	case KFDT_SMI_EVENT:
+		process = record_has_pid(record) ? find_process(model, record->pid) : NULL;
+		break;
 	case KFDT_DAMAGE:
 		model->totals.damaged++;
 		break;
@@ -226,6 +232,8 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 		break;
 	}
 	event = event_new(record, process);
+	if (process)
+		driver_note_relate(event);
 	if (process && record->type == KFDT_PROCESS_EXIT)
 		remove_process(model, process, record->time_ns);
 	announce(model, event);

@@ -74,6 +74,8 @@ struct object {
 	struct range mmap_key;
 	struct duty duties[DUTIES_MAX];
 	unsigned int duty_count; /* can exceed DUTIES_MAX */
+	/* When a queue was first sampled with work pending at this read pointer, or 0. */
+	uint64_t pending_ns, pending_read;
 
 	UT_hash_handle hh;
 	struct object *next_released;

@@ -5,8 +5,10 @@
 #include <sys/wait.h>
 
 #include "abi/kfd.h"
+#include "model/driver.h"
 #include "model/effects.h"
 #include "model/kernel.h"
+#include "output/driver.h"
 #include "output/field_json.h"
 #include "output/findings.h"
 #include "output/runtime_json.h"
@@ -17,6 +19,7 @@
 struct jsonl_view {
 	struct view view;
 	FILE *out;
+	bool verbose;
 	struct check *check;
 	const struct model *model;
 };
@@ -299,6 +302,22 @@ static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
 	case KFDT_DISPATCH:
 		json_set_runtime_note(line, event);
 		break;
+	case KFDT_THREAD_SAMPLE:
+		json_set_number(line, "cpu_ns", true, note->value);
+		json_set(line, "state", json_new_text(&note->detail, 1));
+		break;
+	case KFDT_QUEUE_SAMPLE:
+		json_set(line, "object", name_of(event->subject));
+		json_set(line, "read", json_object_new_uint64(queue_sample_of(&note->head).read));
+		json_set(line, "write", json_object_new_uint64(queue_sample_of(&note->head).write));
+		json_set(line, "unmoved_ns", json_object_new_uint64(event->unmoved_ns));
+		break;
+	case KFDT_SMI_EVENT:
+		json_add_smi_event(line, note);
+		json_set_number(line, "gpu_id", true, note->value);
+		json_set(line, "gpu", gpu_name(jsonl, note->value));
+		json_set(line, "object", name_of(event->subject));
+		break;
 	case KFDT_END:
 		json_set(line, "detached",
 			 json_object_new_boolean(note->value == KFDT_END_DETACHED));
@@ -330,6 +349,9 @@ static const char *note_type(const struct kfdt_note *note)
 		[KFDT_SPAN_BEGIN] = "span_begin",
 		[KFDT_SPAN_END] = "span_end",
 		[KFDT_DISPATCH] = "dispatch",
+		[KFDT_THREAD_SAMPLE] = "thread_sample",
+		[KFDT_QUEUE_SAMPLE] = "queue_sample",
+		[KFDT_SMI_EVENT] = "smi_event",
 	};
 
 	if (note->head.type == KFDT_PROCESS_START && note->detail == KFDT_START_FOUND)
@@ -361,6 +383,8 @@ static void show(struct view *view, const struct event *event, enum showing show
 	/* Each call is one line, so one that outlasts the window waits until it is resumed. */
 	if (showing == SHOW_UNFINISHED)
 		return;
+	if (event_is_routine_sample(event) && !jsonl->verbose)
+		return;
 	if (event_is_call(event)) {
 		print_line(jsonl, call_line(jsonl, event));
 	} else if (event->first->type == KFDT_HEADER) {
@@ -389,12 +413,13 @@ static void finish(struct view *view)
 	free(view);
 }
 
-struct view *jsonl_view_new(FILE *out)
+struct view *jsonl_view_new(FILE *out, bool verbose)
 {
 	struct jsonl_view *jsonl = xzalloc(sizeof(*jsonl));
 
 	jsonl->check = check_new();
 	jsonl->view = (struct view){ start, show, flush, finish, check_listener(jsonl->check) };
 	jsonl->out = out;
+	jsonl->verbose = verbose;
 	return &jsonl->view;
 }

@@ -11,6 +11,7 @@ output_sources = files(
   'diff_text.c',
   'diff_words.c',
   'doctor.c',
+  'driver.c',
   'field_json.c',
   'field_text.c',
   'findings_json.c',

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "output/driver.h"
 #include "output/story.h"
 #include "output/title.h"
 
@@ -81,6 +82,11 @@ enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kf
 	case KFDT_RESTORE:
 	case KFDT_VM_FAULT:
 		return tell_driver_event(words, gpus, note);
+	case KFDT_SMI_EVENT:
+		return tell_smi_event(words, gpus, note);
+	case KFDT_THREAD_SAMPLE:
+	case KFDT_QUEUE_SAMPLE:
+		return tell_sample(words, note);
 	case KFDT_LOST:
 		text_add(words, "lost: ");
 		text_add_count(words, note->value, "call");

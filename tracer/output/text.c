@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/driver.h"
+#include "output/driver.h"
 #include "output/field_text.h"
 #include "output/findings.h"
 #include "output/fold.h"
@@ -377,6 +379,8 @@ static void show_note(struct text_view *text, const struct event *event)
 	const struct kfdt_note *note = record_note(event->first);
 	enum kfdt_type type = note->head.type;
 
+	if (event_is_routine_sample(event) && !text->options.verbose)
+		return;
 	if (type == KFDT_PHASE || type == KFDT_PROCESS_EXIT)
 		settle_phase_end(text,
 				 text->phase_end && text->phase_end->process != event->process);
@@ -396,6 +400,7 @@ static void show_note(struct text_view *text, const struct event *event)
 
 		start_note(text, event->first);
 		tone = tell_note(&text->words, &text->model->gpus, note);
+		tell_note_subject(&text->words, event);
 		page_end_with(&text->page, text_string(&text->words), tone);
 	}
 }

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/driver_events.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "abi/rocm.h"
+#include "host/host.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+
+/* So that a short timeout still leaves samples to compare. */
+#define PERIODS_IN_TIMEOUT 3
+
+/* Each returns what is missing, or NULL. */
+static const char *open_streams(struct lookout_options *lookout, json_object *nodes)
+{
+	const char *transport = getenv(VIRTUAL_GPU_VARIABLE);
+	int error;
+
+	if (transport && strncmp(transport, "inproc", strlen("inproc")) == 0)
+		return "the inproc virtual GPU has none";
+	for (size_t i = 0; i < json_length(nodes); i++) {
+		json_object *id = json_member(json_object_array_get_idx(nodes, i), "gpu_id");
+
+		if (json_object_get_int64(id))
+			APPEND(lookout->streams, lookout->stream_count) =
+				(struct smi_stream){ .gpu_id = json_object_get_int64(id) };
+	}
+	if (!lookout->stream_count)
+		return "there is no GPU";
+	error = smi_streams_open(lookout->streams, lookout->stream_count);
+	if (error)
+		return strerror(error);
+	return smi_has_privilege() ? NULL : "all but resets and throttling need CAP_SYS_ADMIN";
+}
+
+static const char *open_log(struct lookout_options *lookout)
+{
+	if (host_is_virtual())
+		return "the virtual GPU has none";
+	if (access("/sys/module/amdgpu", F_OK) < 0)
+		return "amdgpu is not loaded";
+	lookout->log = kernel_log_open(KERNEL_LOG_FROM_NOW);
+	if (lookout->log)
+		return NULL;
+	return errno == EPERM ? "it needs CAP_SYSLOG" : strerror(errno);
+}
+
+struct lookout_options driver_events_open(const struct recording *recording, json_object *header)
+{
+	uint64_t timeout_ns = recording->options->timeout_ns;
+	struct lookout_options lookout = {
+		.sample_period_ns =
+			timeout_ns ? MIN(timeout_ns / PERIODS_IN_TIMEOUT, NS_PER_S) : NS_PER_S,
+		.whole_machine = !recording->argv && !recording->pid,
+	};
+	const char *smi = "turned off", *log = smi;
+	json_object *missing = json_object_new_object();
+
+	if (!recording->options->no_driver_events) {
+		smi = open_streams(&lookout, json_member(header, "topology"));
+		log = open_log(&lookout);
+	}
+	json_set_string(missing, "smi", smi);
+	json_set_string(missing, "kernel_log", log);
+	json_set(header, "driver_events_missing", missing);
+	if (lookout.stream_count && smi)
+		message("the driver's events are missing: %s", smi);
+	if (lookout.stream_count && log && !host_is_virtual())
+		message("the kernel's log is missing: %s", log);
+	return lookout;
+}

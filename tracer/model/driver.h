@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Ties the driver's events, and samples, to a process's objects. */
+#ifndef MODEL_DRIVER_H
+#define MODEL_DRIVER_H
+
+#include "model/event.h"
+
+/* Sets a note's subject: a sample's queue, or the buffer at an event's address. */
+void driver_note_relate(struct event *event);
+
+struct kfdt_queue_sample queue_sample_of(const struct kfdt_record *record);
+/* Whether it is a sample that shows nothing amiss. Which of those a trace has depends on timing. */
+bool event_is_routine_sample(const struct event *event);
+
+#endif
