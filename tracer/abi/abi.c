@@ -31,6 +31,13 @@ static const struct abi_request *file_request(uint32_t request)
 	}
 }
 
+const char *abi_without_prefix(const char *name)
+{
+	static const char prefix[] = "AMDKFD_IOC_";
+
+	return strncasecmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+}
+
 bool abi_is_file_request(uint32_t request)
 {
 	return file_request(request) != NULL;

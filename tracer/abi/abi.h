@@ -107,6 +107,9 @@ const struct abi_request *abi_syscall(unsigned int syscall);
 const struct abi_field *abi_field_named(const struct abi_field *fields, const char *name);
 const char *abi_enum_name(const struct abi_name *names, uint64_t value);
 
+/* A request's name as people type it, less any AMDKFD_IOC_ in either case. */
+const char *abi_without_prefix(const char *name);
+
 /* Whether the kernel answers @request for every file, without asking its driver. */
 bool abi_is_file_request(uint32_t request);
 /* Whether some header gives the request's struct this size. */

@@ -31,5 +31,6 @@ analysis_sources = files(
   'rules/memory_error.c',
   'rules/open_failed.c',
   'rules/vm_not_acquired.c',
+  'filter.c',
   'tally.c',
 )

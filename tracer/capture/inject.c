@@ -9,6 +9,7 @@
 #include "capture/inject_parse.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/duration.h"
 #include "util/message.h"
 
 #define ERRNO_MAX 4095
@@ -69,7 +70,7 @@ static bool parse_request(struct rule_parser *parser, const char *name)
 			parser->request = abi_syscall(other_calls[i].syscall);
 		return true;
 	}
-	if (find_ioctl(parser, KFDT_KFD, without("AMDKFD_IOC_", name)) ||
+	if (find_ioctl(parser, KFDT_KFD, abi_without_prefix(name)) ||
 	    find_ioctl(parser, KFDT_DRM, without("DRM_IOCTL_", name)))
 		return true;
 	text_printf(&parser->complaint,
@@ -108,21 +109,10 @@ static bool parse_errno(struct rule_parser *parser, const char *text)
 
 static bool parse_delay(struct rule_parser *parser, const char *text)
 {
-	static const struct {
-		const char *name;
-		double ns;
-	} units[] = { { "ns", 1 }, { "us", NS_PER_US }, { "ms", NS_PER_MS }, { "s", NS_PER_S } };
-	char *unit;
-	double count = strtod(text, &unit);
+	uint64_t *ns = &parser->rule->delay_ns;
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		double ns = count * units[i].ns;
-
-		if (strcmp(unit, units[i].name) == 0 && ns >= 1 && ns <= DELAY_MAX_S * NS_PER_S) {
-			parser->rule->delay_ns = (uint64_t)ns;
-			return true;
-		}
-	}
+	if (read_duration(text, ns) && *ns && *ns <= DELAY_MAX_S * NS_PER_S)
+		return true;
 	return REFUSE(parser,
 		      "delay must be a time with its unit, such as 500us, 20ms or 1.5s, above 0 "
 		      "and up to %ds, not '%s'",

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/progress.h"
 #include "import/import.h"
 #include "trace/reader.h"
 #include "util/alloc.h"
@@ -17,17 +18,19 @@
 struct reading {
 	struct input *input;
 	const struct record_sink *sink;
+	struct progress progress;
 };
 
 static void pass_on(void *context, const struct kfdt_record *record)
 {
-	const struct reading *reading = context;
+	struct reading *reading = context;
 	struct input *input = reading->input;
 
 	if (record->type == KFDT_DAMAGE && input->damaged_places++ < DAMAGE_MESSAGES_MAX) {
 		text_append(&input->damage, record_text(record).data, record_text(record).size);
 		text_add(&input->damage, "\n");
 	}
+	progress_count(&reading->progress);
 	sink_put(reading->sink, record);
 }
 
@@ -46,8 +49,8 @@ static char *read_file(struct input *input, FILE *file, const struct record_sink
 bool input_read(struct input *input, const char *path, const struct record_sink *sink)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
-	struct reading reading = { input, sink };
 	FILE *file = is_stdin ? stdin : fopen(path, "re");
+	struct reading reading = { input, sink, { file } };
 	char *refusal;
 
 	*input = (struct input){ .name = is_stdin ? "standard input" : path };
@@ -56,6 +59,7 @@ bool input_read(struct input *input, const char *path, const struct record_sink 
 		return false;
 	}
 	refusal = read_file(input, file, &(struct record_sink){ pass_on, &reading });
+	progress_erase(&reading.progress);
 	if (!is_stdin)
 		fclose(file);
 	if (!refusal)

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: MIT */
+#include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/filter_options.h"
 #include "cli/input_script.h"
 #include "cli/terminal.h"
 #include "output/diff.h"
+#include "output/filtered.h"
 #include "util/message.h"
 
 static const char help[] =
@@ -14,8 +17,8 @@ static const char help[] =
 	"  --format text|jsonl  for people (the default), or one JSON object a line\n"
 	"  --canonical          what diff compares, with no address, id or time, to keep in git\n"
 	"  -v, --verbose        every field of every call, and the whole header\n"
-	"  -h, --help           print this text\n\n"
-	"Exit status: 0, or 2 if the trace is damaged or cannot be read.\n";
+	"  -h, --help           print this text\n\n" FILTER_HELP
+	"\nExit status: 0, or 2 if the trace is damaged or cannot be read.\n";
 
 enum format {
 	FORMAT_TEXT,
@@ -25,6 +28,8 @@ enum format {
 struct show {
 	unsigned int format;
 	bool verbose, canonical;
+	struct filter filter;
+	struct filtering filtering;
 	FILE *out;
 	struct timeline *timeline;
 };
@@ -36,13 +41,29 @@ static void put(void *context, const struct kfdt_record *record)
 
 	if (!show->timeline) {
 		struct text_options options = { show->verbose, wants_colour(STDOUT_FILENO) };
+		struct view *view;
 
 		show->out = results_open();
-		show->timeline = timeline_new(show->format == FORMAT_JSONL
-						      ? jsonl_view_new(show->out, show->verbose)
-						      : text_view_new(show->out, options));
+		view = show->format == FORMAT_JSONL ? jsonl_view_new(show->out, show->verbose)
+						    : text_view_new(show->out, options);
+		show->timeline =
+			timeline_new(show->filter.count ? filtered_view_new(view, &show->filter,
+									    &show->filtering)
+							: view);
 	}
 	timeline_put(show->timeline, record);
+}
+
+static void tell_of_filtering(struct show *show)
+{
+	struct filtering *filtering = &show->filtering;
+
+	if (show->format == FORMAT_TEXT)
+		fprintf(show->out, "\nThe filter kept %" PRIu64 " of %" PRIu64 " calls.\n%s",
+			filtering->shown, filtering->calls, text_string(&filtering->tenants));
+	else if (!filtering->shown)
+		message("the filter kept none of %" PRIu64 " calls", filtering->calls);
+	text_free(&filtering->tenants);
 }
 
 static int show_file(struct show *show, const char *path)
@@ -53,6 +74,8 @@ static int show_file(struct show *show, const char *path)
 	if (!input_read(&input, path, &(struct record_sink){ put, show }))
 		return STATUS_TROUBLE;
 	timeline_finish(show->timeline);
+	if (show->filter.count)
+		tell_of_filtering(show);
 	written = results_close(show->out);
 	return input_finish(&input) && written ? STATUS_OK : STATUS_TROUBLE;
 }
@@ -76,7 +99,7 @@ static int show_canonical(const char *path)
 	return is_fine ? STATUS_OK : STATUS_TROUBLE;
 }
 
-int command_show(int argc, char **argv)
+static int parse_and_show(struct show *show, int argc, char **argv)
 {
 	static const char *const formats[] = { "text", "jsonl", NULL };
 	static const struct option options[] = {
@@ -84,25 +107,38 @@ int command_show(int argc, char **argv)
 		{ "format", required_argument, NULL, 'f' },
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "help", no_argument, NULL, 'h' },
+		FILTER_OPTIONS,
 		{ 0 },
 	};
-	struct show show = { .format = FORMAT_TEXT };
 
 	for (int option; (option = next_option(argc, argv, "vh", options)) != -1;) {
 		if (option == 'h')
 			return print_help(help);
 		if (option == 'v')
-			show.verbose = true;
+			show->verbose = true;
 		else if (option == 'c')
-			show.canonical = true;
-		else if (option != 'f' || !parse_choice("--format", optarg, formats, &show.format))
+			show->canonical = true;
+		else if (option >= FILTER_OPTION
+				 ? !filter_options_take(&show->filter, option, optarg)
+				 : option != 'f' || !parse_choice("--format", optarg, formats,
+								  &show->format))
 			return STATUS_TROUBLE;
 	}
 	if (!expect_one_operand(argc, argv, "FILE"))
 		return STATUS_TROUBLE;
-	if (show.canonical && (show.verbose || show.format != FORMAT_TEXT)) {
+	if (show->canonical &&
+	    (show->verbose || show->filter.count || show->format != FORMAT_TEXT)) {
 		message("--canonical has one form, and takes no other option");
 		return STATUS_TROUBLE;
 	}
-	return show.canonical ? show_canonical(argv[optind]) : show_file(&show, argv[optind]);
+	return show->canonical ? show_canonical(argv[optind]) : show_file(show, argv[optind]);
+}
+
+int command_show(int argc, char **argv)
+{
+	struct show show = { .format = FORMAT_TEXT };
+	int status = parse_and_show(&show, argc, argv);
+
+	free(show.filter.wishes);
+	return status;
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/message.h"
@@ -14,6 +15,7 @@
 	"export LESS=\"${LESS-FRX}\"; pager=${PAGER-$(command -v less)}; eval \"${pager:-cat}\""
 
 static FILE *pager;
+static bool results_have_begun;
 
 static bool is_capable_terminal(int fd)
 {
@@ -29,8 +31,21 @@ bool wants_colour(int fd)
 	return is_capable_terminal(fd) && !(no_colour && *no_colour);
 }
 
+bool has_idle_terminal(void)
+{
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+	struct stat results;
+
+	/* What goes into a pipe may well come out on the terminal. */
+	if (results_have_begun && (fstat(STDOUT_FILENO, &results) < 0 ||
+				   S_ISFIFO(results.st_mode) || isatty(STDOUT_FILENO)))
+		return false;
+	return is_capable_terminal(STDERR_FILENO) && (foreground < 0 || foreground == getpgrp());
+}
+
 FILE *results_open(void)
 {
+	results_have_begun = true;
 	if (is_capable_terminal(STDOUT_FILENO))
 		pager = popen(PAGER_COMMAND, "we");
 	if (!pager)

@@ -8,6 +8,9 @@
 
 bool wants_colour(int fd);
 
+/* Whether standard error is a terminal that is ours, and that no results may be going to. */
+bool has_idle_terminal(void);
+
 /* The user's pager if standard output is a terminal; otherwise standard output. */
 FILE *results_open(void);
 /* Waits for the pager. Returns false, after saying why, if any of the results were not written. */

@@ -240,3 +240,42 @@ void print_fields(const struct event *event, const struct kfdt_record *half,
 			walk_nested(&walk, nested, part, selectors);
 	}
 }
+
+static void skip_open(void *context, const char *name, bool is_array)
+{
+	(void)context, (void)name, (void)is_array;
+}
+
+static void skip_close(void *context, bool is_array)
+{
+	(void)context, (void)is_array;
+}
+
+static void skip_bytes(void *context, const char *name, struct abi_bytes bytes, bool is_text)
+{
+	(void)context, (void)name, (void)bytes, (void)is_text;
+}
+
+static void skip_undecoded(void *context, size_t offset, struct abi_bytes bytes)
+{
+	(void)context, (void)offset, (void)bytes;
+}
+
+static void skip_incomplete(void *context, const char *name, const struct kfdt_part *part)
+{
+	(void)context, (void)name, (void)part;
+}
+
+void visit_numbers(const struct event *event, const struct kfdt_record *half,
+		   enum field_choice choice, number_visitor *visit, void *context)
+{
+	const struct field_printer printer = { skip_open,
+					       skip_close,
+					       visit,
+					       skip_bytes,
+					       skip_undecoded,
+					       skip_incomplete,
+					       .skips_empty_arms = true };
+
+	print_fields(event, half, choice, &printer, context);
+}

@@ -31,6 +31,12 @@ enum field_choice {
 void print_fields(const struct event *event, const struct kfdt_record *half,
 		  enum field_choice choice, const struct field_printer *printer, void *context);
 
+typedef void number_visitor(void *context, const char *name, const struct abi_field *field,
+			    uint64_t value);
+/* The same, for a caller that wants only the numbers. */
+void visit_numbers(const struct event *event, const struct kfdt_record *half,
+		   enum field_choice choice, number_visitor *visit, void *context);
+
 bool is_signed(const struct abi_field *field);
 int64_t sign_extended(const struct abi_field *field, uint64_t value);
 /* Whether the value is an address, a handle or an offset. */

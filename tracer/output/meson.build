@@ -14,6 +14,7 @@ output_sources = files(
   'driver.c',
   'field_json.c',
   'field_text.c',
+  'filtered.c',
   'findings_json.c',
   'findings_text.c',
   'fold.c',

@@ -1,6 +1,7 @@
 util_sources = files(
   'alloc.c',
   'demangle.c',
+  'duration.c',
   'json.c',
   'markup.c',
   'message.c',

@@ -6,16 +6,13 @@
 #include <strings.h>
 #include <sys/ioctl.h>
 
-#define REQUEST_PREFIX "AMDKFD_IOC_"
-
 /* What follows the request's name in @what: "" for all of it, or a field. NULL if it is not named.
  */
 static const char *after_request(const char *what, const char *name)
 {
 	size_t length = strlen(name);
 
-	if (strncasecmp(what, REQUEST_PREFIX, strlen(REQUEST_PREFIX)) == 0)
-		what += strlen(REQUEST_PREFIX);
+	what = abi_without_prefix(what);
 	if (strncasecmp(what, name, length) != 0 || (what[length] && what[length] != '.'))
 		return NULL;
 	return what[length] && what[length + 1] ? what + length + 1 : what + length;

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/filter.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "abi/kfd.h"
+#include "model/fields.h"
+
+void filter_add(struct filter *filter, struct wish wish)
+{
+	APPEND(filter->wishes, filter->count) = wish;
+	filter->criteria |= BIT(wish.criterion);
+}
+
+const char *filter_find_name(const char *name)
+{
+	name = abi_without_prefix(name);
+	for (unsigned int i = 0; i < ABI_REQUEST_NUMBERS; i++) {
+		const struct abi_request *namesakes[] = {
+			abi_ioctl(KFDT_KFD, i),
+			abi_ioctl(KFDT_DRM, ABI_DRM_TYPE << 8 | i),
+			i == KFDT_IOCTL ? NULL : abi_syscall(i),
+		};
+
+		for (size_t j = 0; j < sizeof(namesakes) / sizeof(struct abi_request *); j++)
+			if (namesakes[j] && strcasecmp(namesakes[j]->name, name) == 0)
+				return namesakes[j]->name;
+	}
+	return strcasecmp(name, DISPATCH_NAME) == 0 ? DISPATCH_NAME : NULL;
+}
+
+bool buffer_holds(const struct object *object, uint64_t address)
+{
+	return object && object->addresses.start <= address && address < object->addresses.end;
+}
+
+static bool is_wished_object(const struct wish *wish, const struct object *object, uint32_t gpu_id)
+{
+	if (wish->criterion == BY_ADDRESS)
+		return buffer_holds(object, wish->number);
+	if (wish->criterion == BY_GPU)
+		return object && object->gpu_id == gpu_id;
+	return object && object->key.kind == wish->kind && object->number == wish->number;
+}
+
+static bool concerns_object(const struct wish *wish, const struct event *event, uint32_t gpu_id)
+{
+	for (size_t i = 0; i < event->related_count; i++)
+		if (is_wished_object(wish, event->related[i], gpu_id))
+			return true;
+	return is_wished_object(wish, event->subject, gpu_id);
+}
+
+struct search {
+	enum abi_kind kind;
+	uint64_t value;
+	bool found;
+};
+
+static void look_at(void *context, const char *name, const struct abi_field *field, uint64_t value)
+{
+	struct search *search = context;
+
+	(void)name;
+	search->found |= field->kind == search->kind && value == search->value;
+}
+
+static bool has_field(const struct event *event, enum abi_kind kind, uint64_t value)
+{
+	struct search search = { kind, value };
+
+	if (event->entry)
+		visit_numbers(event, event->entry, FIELDS_READ, look_at, &search);
+	if (event->exit)
+		visit_numbers(event, event->exit, FIELDS_WRITTEN, look_at, &search);
+	return search.found;
+}
+
+static bool concerns_gpu(const struct wish *wish, const struct model *model,
+			 const struct event *event)
+{
+	const struct gpu *gpu =
+		wish->number < model->gpus.count ? &model->gpus.list[wish->number] : NULL;
+	unsigned int type = event->first->type;
+
+	if (!gpu || concerns_object(wish, event, gpu->id))
+		return gpu;
+	if (!event_is_call(event))
+		return (type == KFDT_VM_FAULT || type == KFDT_SMI_EVENT) &&
+		       record_note(event->first)->value == gpu->id;
+	if (event_call(event)->device == KFDT_DRM)
+		return event_call(event)->minor == gpu->render_minor;
+	return has_field(event, ABI_GPU_ID, gpu->id);
+}
+
+/* The CPU's addresses that a call maps, unmaps or pins, if they are not a buffer's own. */
+static bool covers(const struct event *event, uint64_t address)
+{
+	const struct kfdt_call *call = event_call(event);
+
+	if (!event_has_args(event))
+		return false;
+	if (call->syscall == KFDT_MMAP)
+		return event_succeeded(event) && address - call->result < event_in(event, "length");
+	if (call->syscall == KFDT_MUNMAP)
+		return address - event_in(event, "addr") < event_in(event, "length");
+	if (event_kfd_request(event) == KFD_SVM)
+		return address - event_in(event, "start_addr") < event_in(event, "size");
+	if (event_kfd_request(event) != KFD_ALLOC_MEMORY_OF_GPU)
+		return false;
+	return address - event_in(event, "va_addr") < event_in(event, "size") ||
+	       (event_in(event, "flags") & KFD_MEMORY_USERPTR &&
+		address - event_in(event, "mmap_offset") < event_in(event, "size"));
+}
+
+static bool concerns_address(const struct wish *wish, const struct event *event)
+{
+	if (concerns_object(wish, event, 0))
+		return true;
+	if (!event_is_call(event))
+		return event->first->type == KFDT_VM_FAULT &&
+		       record_note(event->first)->detail == wish->number;
+	return covers(event, wish->number) ||
+	       (wish->number && has_field(event, ABI_ADDRESS, wish->number));
+}
+
+/* A call that has not returned has lasted until the latest record. */
+static bool lasted(const struct model *model, const struct event *event, uint64_t least_ns)
+{
+	uint64_t ns;
+
+	if (event_duration(event, &ns))
+		return ns >= least_ns;
+	return event->entry && !event->exit && !(event->entry->flags & KFDT_NO_TIME) &&
+	       model->latest_ns - event->entry->time_ns >= least_ns;
+}
+
+static bool meets(const struct wish *wish, const struct model *model, const struct event *event)
+{
+	const struct kfdt_record *record = event->first;
+	bool has_time = !(record->flags & KFDT_NO_TIME) && record->time_ns >= model->origin_ns;
+
+	switch (wish->criterion) {
+	case BY_REQUEST:
+		if (record->type == KFDT_DISPATCH)
+			return strcmp(wish->name, DISPATCH_NAME) == 0;
+		return event->request && strcmp(event->request->name, wish->name) == 0;
+	case BY_PROCESS:
+		if (wish->is_ordinal)
+			return event->process && event->process->number == wish->number;
+		return record->pid == wish->number;
+	case BY_THREAD:
+		return !(record->flags & KFDT_NO_THREAD) && record->tid == wish->number;
+	case BY_GPU:
+		return concerns_gpu(wish, model, event);
+	case BY_OBJECT:
+		return concerns_object(wish, event, 0);
+	case BY_ADDRESS:
+		return concerns_address(wish, event);
+	case BY_START:
+		return has_time && record->time_ns - model->origin_ns >= wish->number;
+	case BY_END:
+		return has_time && record->time_ns - model->origin_ns <= wish->number;
+	case BY_DURATION:
+		return lasted(model, event, wish->number);
+	default:
+		return event_failed(event);
+	}
+}
+
+bool filter_admits(const struct filter *filter, const struct model *model,
+		   const struct event *event)
+{
+	unsigned int met = 0;
+
+	for (size_t i = 0; i < filter->count; i++)
+		if (!(met & BIT(filter->wishes[i].criterion)) &&
+		    meets(&filter->wishes[i], model, event))
+			met |= BIT(filter->wishes[i].criterion);
+	return met == filter->criteria;
+}

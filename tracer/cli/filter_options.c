@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/filter_options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/duration.h"
+#include "util/message.h"
+
+static bool read_number(const char *text, const char *prefix, int base, uint64_t *number)
+{
+	char *end;
+
+	if (strncmp(text, prefix, strlen(prefix)) != 0)
+		return false;
+	text += strlen(prefix);
+	errno = 0;
+	*number = strtoull(text, &end, base);
+	return isxdigit((unsigned char)*text) && !*end && !errno;
+}
+
+static bool read_wish(struct wish *wish, const char *text)
+{
+	switch (wish->criterion) {
+	case BY_REQUEST:
+		wish->name = filter_find_name(text);
+		return wish->name;
+	case BY_PROCESS:
+		wish->is_ordinal = *text == 'p';
+		return read_number(text + wish->is_ordinal, "", 10, &wish->number);
+	case BY_THREAD:
+		return read_number(text, "", 10, &wish->number);
+	case BY_GPU:
+		return read_number(text, *text == 'g' ? "gpu" : "", 10, &wish->number);
+	case BY_OBJECT:
+		for (wish->kind = 0; wish->kind < OBJECT_KINDS; wish->kind++)
+			if (read_number(text, object_kind_name(wish->kind), 10, &wish->number))
+				return true;
+		return false;
+	case BY_ADDRESS:
+		return read_number(text, "", 16, &wish->number);
+	default:
+		return read_duration(text, &wish->number);
+	}
+}
+
+bool filter_options_take(struct filter *filter, int option, char *argument)
+{
+	static const char time[] = "a time with its unit, such as 500us, 20ms or 1.5s";
+	static const char *const usages[CRITERIA][2] = {
+		[BY_REQUEST] = { "request", "a name such as CREATE_QUEUE, mmap or " DISPATCH_NAME },
+		[BY_PROCESS] = { "pid", "a process id, or a name such as p2" },
+		[BY_THREAD] = { "tid", "a thread id" },
+		[BY_GPU] = { "gpu", "a name such as gpu0" },
+		[BY_OBJECT] = { "object", "a name such as buf9, queue1 or event4" },
+		[BY_ADDRESS] = { "address", "an address in hex" },
+		[BY_START] = { "since", time },
+		[BY_END] = { "until", time },
+		[BY_DURATION] = { "min-duration", time },
+	};
+	struct wish wish = { option - FILTER_OPTION };
+
+	if (wish.criterion == BY_FAILURE)
+		filter_add(filter, wish);
+	for (const char *item; wish.criterion != BY_FAILURE && (item = strsep(&argument, ","));) {
+		if (!read_wish(&wish, item)) {
+			message("--%s takes %s, not '%s'", usages[wish.criterion][0],
+				usages[wish.criterion][1], item);
+			return false;
+		}
+		filter_add(filter, wish);
+	}
+	return true;
+}
