@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/check/queues.h"
+
+#include <inttypes.h>
+
+static bool is_live_queue(const struct object *object)
+{
+	return object->key.kind == OBJECT_QUEUE && !object->released;
+}
+
+unsigned int count_queues(const struct process *process, uint32_t gpu_id, uint64_t types)
+{
+	unsigned int count = 0;
+
+	for (const struct object *each = process->objects.by_key; each; each = each->hh.next)
+		count += is_live_queue(each) && each->gpu_id == gpu_id &&
+			 queue_type_in(each->type, types);
+	return count;
+}
+
+/* The driver ignores the EOP buffer and the save area of an SDMA queue. */
+static unsigned int roles_for(const struct object *buffer, const struct object *queue)
+{
+	enum role end = queue_type_in(queue->type, COMPUTE_QUEUES) ? QUEUE_ROLES : ROLE_EOP;
+	unsigned int roles = 0;
+
+	for (enum role role = 0; role < end; role++)
+		if (queue->held[role] == buffer)
+			roles |= BIT(role);
+	return roles;
+}
+
+const struct object *next_holder(const struct process *process, const struct object *buffer,
+				 const struct object *queue)
+{
+	if (!buffer || !buffer->holders)
+		return NULL;
+	queue = queue ? queue->hh.next : process->objects.by_key;
+	while (queue && !(is_live_queue(queue) && roles_for(buffer, queue)))
+		queue = queue->hh.next;
+	return queue;
+}
+
+void text_add_use(struct text *text, const struct object *buffer, const struct object *queue)
+{
+	const char *joint = "the ";
+
+	for (enum role role = 0; role < QUEUE_ROLES; role++) {
+		if (!(roles_for(buffer, queue) & BIT(role)))
+			continue;
+		text_printf(text, "%s%s", joint, role_name(role));
+		joint = " and ";
+	}
+	text_add(text, " of ");
+	text_add_object(text, queue);
+}
+
+void add_release(struct text *text, struct finding *finding, const struct object *object)
+{
+	text_add_object(text, object);
+	text_printf(text, " was %s by KFD call %" PRIu64,
+		    object->key.kind == OBJECT_BUFFER ? "freed" : "destroyed",
+		    object->ended.number);
+	finding_figure(finding, "released_by_call", object->ended.number);
+}
+
+bool kernel_says_any(const struct event *note, const char *const *phrases)
+{
+	if (note->first->type != KFDT_LOG)
+		return false;
+	while (*phrases && !log_says(note, KFDT_LOG_KERNEL, *phrases).size)
+		phrases++;
+	return *phrases != NULL;
+}
+
+enum severity logged_failure_severity(const struct event *note)
+{
+	return event_is_imported(note) ? SEVERITY_ERROR : SEVERITY_WARNING;
+}

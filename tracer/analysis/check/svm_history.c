@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/check/svm_history.h"
+
+#include "abi/kfd.h"
+
+#define ATTRIBUTES_AT 24
+#define ALWAYS_MAPPED BIT(6)
+
+enum attribute_type {
+	ACCESS = 2,
+	ACCESS_IN_PLACE = 3,
+	NO_ACCESS = 4,
+	SET_FLAGS = 5,
+	CLR_FLAGS = 6,
+};
+
+static uint64_t bit_of(const struct gpu *gpu)
+{
+	return gpu ? BIT(gpu->number % 64) : UINT64_MAX;
+}
+
+static void take_attribute(struct svm_change *change, const struct gpus *gpus, uint32_t type,
+			   uint32_t value)
+{
+	if (type == ACCESS || type == ACCESS_IN_PLACE) {
+		change->granted |= bit_of(gpus_find(gpus, value));
+	} else if (type == NO_ACCESS) {
+		change->denied |= bit_of(gpus_find(gpus, value));
+		change->granted &= ~bit_of(gpus_find(gpus, value));
+	} else if ((type == SET_FLAGS || type == CLR_FLAGS) && value & ALWAYS_MAPPED) {
+		change->sets_always_mapped = type == SET_FLAGS;
+		change->clears_always_mapped = type == CLR_FLAGS;
+	}
+}
+
+void svm_history_add(struct svm_history *history, const struct gpus *gpus, const struct event *call)
+{
+	struct abi_bytes args = call->in.size ? call->in : call->out;
+	struct svm_change *change;
+	struct range range;
+	uint64_t count;
+
+	if (!event_succeeded(call) || event_in(call, "op") != KFD_SVM_SET_ATTR)
+		return;
+	count = event_in(call, "nattr");
+	if (args.size < ATTRIBUTES_AT + count * sizeof(uint64_t)) {
+		history->is_partial = true;
+		return;
+	}
+	history->is_partial |= history->count >= SVM_CHANGES_KEPT;
+	range = range_of(event_in(call, "start_addr"), event_in(call, "size"));
+	change = &history->changes[history->count++ % SVM_CHANGES_KEPT];
+	*change = (struct svm_change){ range.start, range.end };
+	for (size_t at = ATTRIBUTES_AT; count--; at += sizeof(uint64_t))
+		take_attribute(change, gpus, abi_read(args, at, sizeof(uint32_t)),
+			       abi_read(args, at + sizeof(uint32_t), sizeof(uint32_t)));
+}
+
+/* Judges the start of @range, and cuts @range where the answer may change. */
+static enum svm_lack judge_start(const struct svm_history *history, struct range *range,
+				 uint64_t gpu)
+{
+	bool exists = false, has_access = false, is_always_mapped = false;
+
+	for (uint64_t i = history->count - MIN(history->count, SVM_CHANGES_KEPT);
+	     i < history->count; i++) {
+		const struct svm_change *change = &history->changes[i % SVM_CHANGES_KEPT];
+
+		if (change->end <= range->start)
+			continue;
+		if (change->start > range->start) {
+			range->end = MIN(range->end, change->start);
+			continue;
+		}
+		range->end = MIN(range->end, change->end);
+		exists = true;
+		has_access = change->granted & gpu || (has_access && !(change->denied & gpu));
+		is_always_mapped = change->sets_always_mapped ||
+				   (is_always_mapped && !change->clears_always_mapped);
+	}
+	if (!exists)
+		return SVM_LACKS_RANGE;
+	/* With XNACK on, access needs no asking for. So the flag is the surer thing to name. */
+	if (!is_always_mapped)
+		return SVM_LACKS_ALWAYS_MAPPED;
+	return has_access ? SVM_LACKS_NOTHING : SVM_LACKS_ACCESS;
+}
+
+enum svm_lack svm_history_judge(const struct svm_history *history, struct range range,
+				const struct gpu *gpu, uint64_t *good)
+{
+	for (*good = 0; *good < range.end - range.start;) {
+		struct range piece = { range.start + *good, range.end };
+		enum svm_lack lack = judge_start(history, &piece, bit_of(gpu));
+
+		if (lack)
+			return lack;
+		*good = piece.end - range.start;
+	}
+	return SVM_LACKS_NOTHING;
+}
