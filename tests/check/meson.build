@@ -1,2 +1,3 @@
 pytest_files += files('test_check_command.py')
 pytest_files += files('test_check_devices.py')
+pytest_files += files('test_check_queues.py')

@@ -93,7 +93,7 @@ static void ended(struct inquiry *inquiry, struct event *call)
 		check_unmapping(inquiry, watched, call);
 }
 
-/* Beside a recording, the call shows any misuse, and the line alone is a process's exit. */
+/* Healthy programs cause this line too, by exiting, so beside a recording it is only a note. */
 static void noted(struct inquiry *inquiry, struct event *note)
 {
 	struct finding *finding = NULL;
@@ -109,8 +109,8 @@ static void noted(struct inquiry *inquiry, struct event *note)
 				  "process ends without "
 				  "destroying its queues, so this usually follows a crash or a "
 				  "kill, and is not its cause.");
-	text_add(&finding->advice, "Find out why the process ended. If it ran on and hung, "
-				   "`kfdtrace record` shows the munmap.");
+	text_add(&finding->advice, "Find out why the process ended. If it ran on and hung, look "
+				   "for an munmap of that address with strace.");
 }
 
 static void stopping(struct inquiry *inquiry, struct process *process)
