@@ -20,6 +20,7 @@ static const struct command {
 	{ "compare", command_compare, "show a workload's host-only run beside its run on the GPU" },
 	{ "check", command_check, "say what went wrong in a trace, and what to do" },
 	{ "diff", command_diff, "say what changed between two traces" },
+	{ "export", command_export, "write a timeline for a graphical viewer" },
 	{ "doctor", command_doctor, "check this machine, and say how to fix what is wrong" },
 	{ "devices", command_devices, "list the GPUs, as each layer of ROCm and OpenCL sees them" },
 	{ "decode", command_decode, "name a request number" },

@@ -11,6 +11,7 @@ cli_sources = files(
   'diff.c',
   'doctor.c',
   'driver_events.c',
+  'export.c',
   'facts.c',
   'filter_options.c',
   'gpu_choice.c',

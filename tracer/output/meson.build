@@ -18,6 +18,7 @@ output_sources = files(
   'findings_json.c',
   'findings_text.c',
   'fold.c',
+  'html/view.c',
   'jsonl.c',
   'page.c',
   'request.c',

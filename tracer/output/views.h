@@ -14,5 +14,6 @@ struct text_options {
 
 struct view *text_view_new(FILE *out, struct text_options options);
 struct view *jsonl_view_new(FILE *out, bool verbose);
+struct view *html_view_new(FILE *out);
 
 #endif

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
+#include "output/views.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+static const char help[] =
+	"Usage: kfdtrace export FILE [OPTION]...\n"
+	"Write the timeline of a trace or a log for a graphical viewer.\n\n"
+	"  --format FORMAT   html (the default): one page that works offline\n"
+	"  -o, --output OUT  where to write; needed if standard output is a terminal\n"
+	"  -h, --help        print this text\n\n"
+	"Exit status: 0, or 2 if the trace is damaged or cannot be read, or OUT cannot be "
+	"written.\n";
+
+static const struct format {
+	const char *name;
+	struct view *(*new_view)(FILE *out);
+} formats[] = {
+	{ "html", html_view_new },
+};
+
+struct job {
+	const struct format *format;
+	const char *name; /* of the output; NULL for standard output */
+	FILE *out;
+	char *path, *draft_path; /* both NULL for a pipe or a device */
+	struct timeline *timeline;
+};
+
+static bool is_the_input(const struct stat *output, const char *input_path)
+{
+	struct stat input;
+
+	if (strcmp(input_path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(input_path, &input))
+		return false;
+	return S_ISREG(input.st_mode) && input.st_dev == output->st_dev &&
+	       input.st_ino == output->st_ino;
+}
+
+/* It is renamed once it is whole, so that a failure costs no earlier file. */
+static FILE *open_draft(struct job *job, const struct stat *earlier)
+{
+	int fd;
+
+	job->path = earlier ? realpath(job->name, NULL) : xasprintf("%s", job->name);
+	if (!job->path)
+		return NULL;
+	job->draft_path = xasprintf("%s.%d.part", job->path, getpid());
+	fd = open(job->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		  earlier ? earlier->st_mode & ACCESSPERMS : DEFFILEMODE);
+	return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+static bool open_output(struct job *job, const char *input_path)
+{
+	struct stat earlier;
+	bool exists = !(job->name ? stat(job->name, &earlier) : fstat(STDOUT_FILENO, &earlier));
+
+	if (exists && is_the_input(&earlier, input_path)) {
+		message("%s is the input; write to another file",
+			job->name ? job->name : "standard output");
+		return false;
+	}
+	if (!job->name && isatty(STDOUT_FILENO)) {
+		message("%s is not for a terminal; name a file with -o", job->format->name);
+		return false;
+	}
+	if (!job->name)
+		job->out = stdout;
+	else if (exists && !S_ISREG(earlier.st_mode))
+		job->out = fopen(job->name, "we");
+	else
+		job->out = open_draft(job, exists ? &earlier : NULL);
+	if (!job->out)
+		message("cannot write %s: %s", job->name, strerror(errno));
+	return job->out;
+}
+
+static bool close_output(struct job *job, bool is_wanted)
+{
+	bool is_whole;
+
+	if (!job->name)
+		return results_close(job->out);
+	is_whole = !ferror(job->out);
+	is_whole &= fclose(job->out) == 0;
+	if (is_whole && is_wanted && job->draft_path)
+		is_whole = rename(job->draft_path, job->path) == 0;
+	if (!is_whole)
+		message("cannot write %s: %s", job->name, strerror(errno));
+	if (job->draft_path && !(is_whole && is_wanted))
+		unlink(job->draft_path);
+	return is_whole;
+}
+
+/* Output starts with the first record, so that a file that is refused writes nothing. */
+static void put(void *context, const struct kfdt_record *record)
+{
+	struct job *job = context;
+
+	if (!job->timeline)
+		job->timeline = timeline_new(job->format->new_view(job->out));
+	timeline_put(job->timeline, record);
+}
+
+static bool export_file(struct job *job, const char *path)
+{
+	struct input input;
+	bool was_read, written;
+
+	if (!open_output(job, path))
+		return false;
+	was_read = input_read(&input, path, &(struct record_sink){ put, job });
+	if (was_read)
+		timeline_finish(job->timeline);
+	written = close_output(job, was_read);
+	return was_read && input_finish(&input) && written;
+}
+
+static bool choose_format(struct job *job, const char *name)
+{
+	const char *names[ARRAY_SIZE(formats) + 1] = { 0 };
+	unsigned int choice = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		names[i] = formats[i].name;
+	if (!parse_choice("--format", name, names, &choice))
+		return false;
+	job->format = &formats[choice];
+	return true;
+}
+
+int command_export(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'f' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct job job = { .format = formats };
+	bool is_fine;
+
+	for (int option; (option = next_option(argc, argv, "o:h", options)) != -1;) {
+		if (option == 'h')
+			return print_help(help);
+		if (option == 'o')
+			job.name = strcmp(optarg, "-") == 0 ? NULL : optarg;
+		else if (option != 'f' || !choose_format(&job, optarg))
+			return STATUS_TROUBLE;
+	}
+	is_fine = expect_one_operand(argc, argv, "FILE") && export_file(&job, argv[optind]);
+	free(job.path);
+	free(job.draft_path);
+	return is_fine ? STATUS_OK : STATUS_TROUBLE;
+}
