@@ -71,7 +71,7 @@ void watchdog_bite(struct watchdog *watchdog, struct capture *capture,
 	struct kfdt_note note = { .head = { .type = KFDT_WARNING, .flags = KFDT_NO_THREAD } };
 
 	watchdog->deadline_ns = UINT64_MAX;
-	text_printf(&watchdog->report, "timed out after %g s; killing the command\n",
+	text_printf(&watchdog->report, TIMEOUT_WORDS "%g s; killing the command\n",
 		    (double)watchdog->timeout_ns / NS_PER_S);
 	capture_each_process(capture, report_process, watchdog);
 	/* First, since saying it can block. */

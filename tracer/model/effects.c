@@ -246,6 +246,7 @@ static void create_subject(struct model *model, struct event *event, unsigned in
 	event->subject = object_get(made);
 	if (key.kind == OBJECT_EVENT) {
 		made->type = event_in(event, "event_type");
+		made->is_manual = !event_in(event, "auto_reset");
 		return;
 	}
 	made->gpu_id = event_in(event, "gpu_id");

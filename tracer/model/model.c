@@ -214,6 +214,9 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 			process->phase->tid = record->tid;
 		process->marks_phases = true;
 		break;
+	case KFDT_WARNING:
+		model->timed_out |= record_is_timeout(record);
+		break;
 	case KFDT_LOST:
 		model->totals.lost += note->value;
 		break;
@@ -320,6 +323,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	struct thread *thread = thread_of(model, process, call->head.tid);
 	struct event **link, *event;
 
+	thread->latest_ns = call->head.flags & KFDT_NO_TIME ? thread->latest_ns : call->head.time_ns;
 	for (link = &thread->in_flight; *link && (*link)->first->depth != call->head.depth;)
 		link = &(*link)->outer;
 
@@ -331,6 +335,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	}
 	if (*link)
 		give_up_on(model, detach(link));
+	thread->calls++;
 	event = begin_call(model, process, thread->span, call);
 	if (event->exit) {
 		end_call(model, event);

@@ -35,6 +35,7 @@ struct totals {
 struct model {
 	json_object *header;
 	bool has_origin, has_durations, finished;
+	bool timed_out; /* --timeout has killed the command */
 	uint64_t origin_ns, latest_ns;
 	uint64_t events;
 	unsigned int kfd_minor; /* 17 for KFD 1.17; 0 until the header or GET_VERSION gives it */

@@ -70,6 +70,7 @@ struct object {
 	uint32_t gpu_id;
 	uint32_t type;          /* a buffer's flags, or a queue's or event's type */
 	uint64_t size;          /* of an allocated buffer, even one with no address */
+	bool is_manual;         /* an event that stays signalled until RESET_EVENT */
 	struct range addresses; /* on the GPU */
 	struct range mmap_key;
 	struct duty duties[DUTIES_MAX];

@@ -56,6 +56,10 @@ struct abi_bytes record_text(const struct kfdt_record *record);
 /* Takes the first item off a list of NUL-ended strings. Returns false at its end. */
 bool text_list_next(struct abi_bytes *list, struct abi_bytes *item);
 
+/* How the KFDT_WARNING starts that tells of a --timeout. */
+#define TIMEOUT_WORDS "timed out after "
+bool record_is_timeout(const struct kfdt_record *warning);
+
 /* Where a record is in the log that it came from; otherwise 0. */
 uint64_t record_line(const struct kfdt_record *record);
 

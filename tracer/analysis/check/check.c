@@ -143,6 +143,19 @@ struct finding *report(struct inquiry *inquiry, struct event *event, enum severi
 	return finding;
 }
 
+struct finding *first_error(const struct inquiry *inquiry, const struct process *process)
+{
+	const struct findings *findings = &inquiry->check->findings;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct process *own = findings->list[i]->evidence[0]->process;
+
+		if (findings->list[i]->severity == SEVERITY_ERROR && (!own || own == process))
+			return findings->list[i];
+	}
+	return NULL;
+}
+
 bool has_whole_story(const struct inquiry *inquiry, const struct process *process)
 {
 	return process && process->seen_from_start && !inquiry->check->has_gaps &&

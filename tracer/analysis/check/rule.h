@@ -62,6 +62,9 @@ struct finding *report(struct inquiry *inquiry, struct event *event, enum severi
 /* The finding that report() made or counted, or NULL. */
 struct finding *reported(struct inquiry *inquiry, const struct event *event, uint64_t key);
 
+/* The earliest error so far that concerns @process or the whole machine, or NULL. */
+struct finding *first_error(const struct inquiry *inquiry, const struct process *process);
+
 /* Whether the trace has all that @process did: it is no excerpt, attach or flight, and lost
  * nothing. */
 bool has_whole_story(const struct inquiry *inquiry, const struct process *process);
