@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/check/failed_wait.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+struct suspects {
+	bool has_destroyed;
+	size_t unknown;
+	uint64_t unknown_id; /* the first */
+};
+
+static struct suspects find_suspects(const struct event *wait)
+{
+	struct nested_array events = event_array(wait, wait->first);
+	struct suspects suspects = { 0 };
+
+	for (size_t i = 0; i < events.count; i++) {
+		uint64_t id = struct_member(events.element->members, array_item(&events, i),
+					    "event_id", NULL);
+		const struct object *event = store_find(
+			&wait->process->objects, (struct object_key){ id, OBJECT_EVENT, wait->context });
+
+		suspects.has_destroyed |= event && event->released;
+		if (!event && !suspects.unknown++)
+			suspects.unknown_id = id;
+	}
+	return suspects;
+}
+
+bool explain_failed_wait(struct inquiry *inquiry, struct event *call)
+{
+	int error = errno_of(call);
+	struct suspects suspects;
+	struct finding *finding;
+
+	if (event_kfd_request(call) != KFD_WAIT_EVENTS || (error != EINVAL && error != EIO))
+		return false;
+	suspects = find_suspects(call);
+	if (suspects.has_destroyed)
+		return false;
+	finding = report(inquiry, call, SEVERITY_WARNING, LIKELY, failure_key(call));
+	if (!finding)
+		return true;
+	if (error == EIO) {
+		text_add(&finding->summary, "a wait failed: one of its events was destroyed meanwhile");
+	} else if (suspects.unknown && has_whole_story(inquiry, call->process)) {
+		finding->certainty = CERTAIN;
+		text_printf(&finding->summary,
+			    "a wait failed at once: this process has no event with id %" PRIu64,
+			    suspects.unknown_id);
+		finding_figure(finding, "event_id", suspects.unknown_id);
+	} else {
+		text_add(&finding->summary, "a wait failed: the driver does not know one of its events");
+	}
+	text_add(&finding->cause, "Every event must be this process's, and must outlive the wait. "
+				  "ROCr ignores the failure and waits again, so it can spin.");
+	text_add(&finding->advice,
+		 has_whole_story(inquiry, call->process)
+			 ? "Look for a signal that is used after it is destroyed, or after a fork."
+			 : "To see which event, record from the start: kfdtrace record -- COMMAND");
+	return true;
+}

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/check/stall.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#define SERIES_MAX 256
+#define DESCRIBED_MAX 8
+/* A thread that shares its core with others is still busy. */
+#define BUSY_FRACTION 10
+
+enum ending ending_of(const struct model *model, const struct process *process)
+{
+	int status = process->wait_status;
+
+	if (model->timed_out)
+		return ENDED_BY_TIMEOUT;
+	if (status < 0)
+		return model->finished ? ENDED_UNSEEN : ENDED_BY_ITSELF;
+	switch (WIFSIGNALED(status) ? WTERMSIG(status) : 0) {
+	case SIGHUP:
+	case SIGINT:
+	case SIGQUIT:
+	case SIGKILL:
+	case SIGALRM:
+	case SIGTERM:
+		return ENDED_BY_SIGNAL;
+	default:
+		return ENDED_BY_ITSELF;
+	}
+}
+
+const char *ending_words(enum ending ending)
+{
+	static const char *const words[] = {
+		[ENDED_BY_ITSELF] = "",
+		[ENDED_BY_TIMEOUT] = " when --timeout ended the program",
+		[ENDED_BY_SIGNAL] = " when the program was killed",
+		[ENDED_UNSEEN] = " when the trace ended",
+	};
+
+	return words[ending];
+}
+
+bool is_stall(const struct model *model, enum ending ending, uint64_t ns)
+{
+	if (ending == ENDED_BY_TIMEOUT)
+		return ns >= MIN(NS_PER_S, ns_between(model->origin_ns, model->latest_ns) / 3);
+	return ending != ENDED_BY_ITSELF && ns >= LONG_STALL_NS;
+}
+
+bool is_virtual_trace(const struct model *model)
+{
+	return json_object_get_boolean(json_member(model->header, "virtual"));
+}
+
+static uint64_t time_of(const struct event *sample)
+{
+	return sample->first->time_ns;
+}
+
+static uint64_t cpu_of(const struct event *sample)
+{
+	return record_note(sample->first)->value;
+}
+
+static struct kfdt_queue_sample pointers_of(const struct event *sample)
+{
+	struct abi_bytes args = record_args(sample->first);
+
+	return (struct kfdt_queue_sample){
+		abi_read(args, offsetof(struct kfdt_queue_sample, read), sizeof(uint64_t)),
+		abi_read(args, offsetof(struct kfdt_queue_sample, write), sizeof(uint64_t)),
+	};
+}
+
+static bool is_of_thread(const struct event *sample)
+{
+	return sample->first->type == KFDT_THREAD_SAMPLE;
+}
+
+static void series_free(struct series *series)
+{
+	if (series->previous)
+		event_put(series->previous);
+	event_put(series->latest);
+}
+
+/* Takes the place of the stalest if there are too many. */
+static struct series *series_for(struct samples *samples, const struct event *note)
+{
+	struct series *stalest = samples->list;
+
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct event *latest = samples->list[i].latest;
+
+		if (latest->first->type == note->first->type && latest->subject == note->subject &&
+		    latest->first->tid == note->first->tid)
+			return &samples->list[i];
+		if (time_of(latest) < time_of(stalest->latest))
+			stalest = &samples->list[i];
+	}
+	if (samples->count < SERIES_MAX)
+		stalest = &APPEND(samples->list, samples->count);
+	else
+		series_free(stalest);
+	*stalest = (struct series){ 0 };
+	return stalest;
+}
+
+static void follow_thread(struct series *series)
+{
+	const struct event *now = series->latest, *before = series->previous;
+	const struct thread *thread = process_find_thread(now->process, now->first->tid);
+
+	/* CPU time moves in ticks, so a short interval says nothing. */
+	if (!before || (thread && (thread->in_flight || thread->latest_ns > time_of(before))) ||
+	    ns_between(cpu_of(before), cpu_of(now)) + 10 * NS_PER_MS <
+		    ns_between(time_of(before), time_of(now)) / BUSY_FRACTION) {
+		series->since_ns = time_of(now);
+		series->since_cpu_ns = cpu_of(now);
+	}
+}
+
+const struct series *samples_take(struct samples *samples, struct event *note)
+{
+	struct series *series;
+
+	if (!is_of_thread(note) && (note->first->type != KFDT_QUEUE_SAMPLE || !note->subject))
+		return NULL;
+	series = series_for(samples, note);
+	if (series->previous)
+		event_put(series->previous);
+	series->previous = series->latest;
+	series->latest = event_get(note);
+	if (is_of_thread(note))
+		follow_thread(series);
+	else if (series->previous && pointers_of(series->previous).read != pointers_of(note).read)
+		series->since_ns = time_of(series->previous);
+	return series;
+}
+
+void samples_free(struct samples *samples)
+{
+	for (size_t i = 0; i < samples->count; i++)
+		series_free(&samples->list[i]);
+	free(samples->list);
+	*samples = (struct samples){ 0 };
+}
+
+uint64_t busy_ns(const struct series *series)
+{
+	if (!is_of_thread(series->latest) || cpu_of(series->latest) <= series->since_cpu_ns)
+		return 0;
+	return ns_between(series->since_ns, time_of(series->latest));
+}
+
+static enum progress describe_queue(struct text *text, const struct series *series,
+				    uint64_t since_ns)
+{
+	const struct event *latest = series->latest;
+	struct kfdt_queue_sample now = pointers_of(latest);
+	/* A queue that moved early in a long wait, and then stopped, is not making progress. */
+	uint64_t halfway_ns = since_ns + ns_between(since_ns, time_of(latest)) / 2;
+	bool moved = series->previous && time_of(series->previous) >= since_ns &&
+		     (pointers_of(series->previous).read != now.read ||
+		      series->since_ns >= halfway_ns);
+	enum progress progress = PROGRESS_UNKNOWN;
+
+	text_add_object(text, latest->subject);
+	if (moved) {
+		text_add(text, " was making progress");
+		progress = PROGRESS_MOVING;
+	} else if (now.read == now.write) {
+		text_add(text, " had fetched all its work");
+		progress = PROGRESS_IDLE;
+	} else if (latest->unmoved_ns) {
+		text_add(text, " had work and made no progress for ");
+		text_add_duration(text, latest->unmoved_ns);
+		progress = PROGRESS_STUCK;
+	} else {
+		text_add(text, " had work when it was last sampled");
+	}
+	text_printf(text, " (read %" PRIu64 ", write %" PRIu64 "). ", now.read, now.write);
+	return progress;
+}
+
+static void describe_thread(struct text *text, const struct series *series)
+{
+	const struct event *now = series->latest, *before = series->previous;
+
+	text_printf(text, "Thread %" PRIu32 " had used ", now->first->tid);
+	text_add_duration(text, cpu_of(now));
+	text_add(text, " of CPU");
+	if (before && cpu_of(now) > cpu_of(before)) {
+		text_add(text, ", ");
+		text_add_duration(text, cpu_of(now) - cpu_of(before));
+		text_add(text, " of it in the last ");
+	} else if (before) {
+		text_add(text, ", none of it in the last ");
+	}
+	if (before)
+		text_add_duration(text, ns_between(time_of(before), time_of(now)));
+	text_add(text, ". ");
+}
+
+enum progress describe_samples(struct finding *finding, const struct samples *samples,
+			       uint64_t since_ns)
+{
+	enum progress overall = PROGRESS_UNKNOWN;
+	size_t queues = 0, threads = 0;
+	struct text line = { 0 };
+
+	for (size_t i = 0; i < samples->count; i++) {
+		struct event *latest = samples->list[i].latest;
+		enum progress progress;
+
+		if (is_of_thread(latest) || latest->subject->released || time_of(latest) < since_ns)
+			continue;
+		text_clear(&line);
+		progress = describe_queue(&line, &samples->list[i], since_ns);
+		if (progress == PROGRESS_STUCK)
+			finding_cite(finding, latest);
+		if (queues++ < DESCRIBED_MAX || progress > overall)
+			text_add(&finding->cause, text_string(&line));
+		overall = MAX(overall, progress);
+	}
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct event *latest = samples->list[i].latest;
+
+		if (is_of_thread(latest) && time_of(latest) >= since_ns &&
+		    threads++ < DESCRIBED_MAX)
+			describe_thread(&finding->cause, &samples->list[i]);
+	}
+	if (queues > DESCRIBED_MAX || threads > DESCRIBED_MAX)
+		text_add(&finding->cause, "The timeline has the other samples. ");
+	text_free(&line);
+	return overall;
+}
