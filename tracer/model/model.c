@@ -323,7 +323,8 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	struct thread *thread = thread_of(model, process, call->head.tid);
 	struct event **link, *event;
 
-	thread->latest_ns = call->head.flags & KFDT_NO_TIME ? thread->latest_ns : call->head.time_ns;
+	thread->latest_ns =
+		call->head.flags & KFDT_NO_TIME ? thread->latest_ns : call->head.time_ns;
 	for (link = &thread->in_flight; *link && (*link)->first->depth != call->head.depth;)
 		link = &(*link)->outer;
 

@@ -18,8 +18,9 @@ static struct suspects find_suspects(const struct event *wait)
 	for (size_t i = 0; i < events.count; i++) {
 		uint64_t id = struct_member(events.element->members, array_item(&events, i),
 					    "event_id", NULL);
-		const struct object *event = store_find(
-			&wait->process->objects, (struct object_key){ id, OBJECT_EVENT, wait->context });
+		const struct object *event =
+			store_find(&wait->process->objects,
+				   (struct object_key){ id, OBJECT_EVENT, wait->context });
 
 		suspects.has_destroyed |= event && event->released;
 		if (!event && !suspects.unknown++)
@@ -43,7 +44,8 @@ bool explain_failed_wait(struct inquiry *inquiry, struct event *call)
 	if (!finding)
 		return true;
 	if (error == EIO) {
-		text_add(&finding->summary, "a wait failed: one of its events was destroyed meanwhile");
+		text_add(&finding->summary,
+			 "a wait failed: one of its events was destroyed meanwhile");
 	} else if (suspects.unknown && has_whole_story(inquiry, call->process)) {
 		finding->certainty = CERTAIN;
 		text_printf(&finding->summary,
@@ -51,7 +53,8 @@ bool explain_failed_wait(struct inquiry *inquiry, struct event *call)
 			    suspects.unknown_id);
 		finding_figure(finding, "event_id", suspects.unknown_id);
 	} else {
-		text_add(&finding->summary, "a wait failed: the driver does not know one of its events");
+		text_add(&finding->summary,
+			 "a wait failed: the driver does not know one of its events");
 	}
 	text_add(&finding->cause, "Every event must be this process's, and must outlive the wait. "
 				  "ROCr ignores the failure and waits again, so it can spin.");

@@ -165,9 +165,9 @@ static enum progress describe_queue(struct text *text, const struct series *seri
 	struct kfdt_queue_sample now = pointers_of(latest);
 	/* A queue that moved early in a long wait, and then stopped, is not making progress. */
 	uint64_t halfway_ns = since_ns + ns_between(since_ns, time_of(latest)) / 2;
-	bool moved = series->previous && time_of(series->previous) >= since_ns &&
-		     (pointers_of(series->previous).read != now.read ||
-		      series->since_ns >= halfway_ns);
+	bool moved =
+		series->previous && time_of(series->previous) >= since_ns &&
+		(pointers_of(series->previous).read != now.read || series->since_ns >= halfway_ns);
 	enum progress progress = PROGRESS_UNKNOWN;
 
 	text_add_object(text, latest->subject);

@@ -31,7 +31,8 @@ static void name_maker(struct inquiry *inquiry, struct finding *finding, struct 
 	}
 	if (tid)
 		text_printf(&finding->cause,
-			    " Thread %" PRIu32 " made %" PRIu64 " of the %" PRIu64 " events in the trace.",
+			    " Thread %" PRIu32 " made %" PRIu64 " of the %" PRIu64
+			    " events in the trace.",
 			    tid, most, total);
 }
 
@@ -42,18 +43,21 @@ static struct finding *tell(struct inquiry *inquiry, struct event *event, uint64
 	if (!finding)
 		return NULL;
 	text_add(&finding->summary, "the process has run out of signal events");
-	text_add(&finding->cause, "Each takes a slot of the event page. ROCr then makes signals "
-				  "with no event, and polls them, which uses a core for each wait.");
+	text_add(&finding->cause,
+		 "Each takes a slot of the event page. ROCr then makes signals "
+		 "with no event, and polls them, which uses a core for each wait.");
 	if (live && live <= SLOTS_UNMAPPED)
-		text_printf(&finding->advice, "Map or supply the whole event page: it has %u slots.",
-			    SLOTS);
+		text_printf(&finding->advice,
+			    "Map or supply the whole event page: it has %u slots.", SLOTS);
 	else
 		text_add(&finding->advice, "Destroy or reuse signals, HIP events and streams.");
 	if (live) {
-		uint64_t slots = live <= SLOTS_UNMAPPED ? SLOTS_UNMAPPED : MIN(roundup(live, 512), SLOTS);
+		uint64_t slots =
+			live <= SLOTS_UNMAPPED ? SLOTS_UNMAPPED : MIN(roundup(live, 512), SLOTS);
 
-		text_printf(&finding->summary, ": %" PRIu64 " are live, and its page has %" PRIu64 " slots",
-			    live, slots);
+		text_printf(&finding->summary,
+			    ": %" PRIu64 " are live, and its page has %" PRIu64 " slots", live,
+			    slots);
 		finding_figure(finding, "live", live);
 		finding_figure(finding, "slots", slots);
 	}
@@ -88,10 +92,7 @@ static void noted(struct inquiry *inquiry, struct event *note)
 }
 
 const struct rule rule_event_limit = {
-	"event-limit",
-	.thread_state_size = sizeof(uint64_t),
-	.failed = failed,
-	.requests = REQUEST(CREATE_EVENT),
-	.ended = ended,
-	.noted = noted,
+	"event-limit",    .thread_state_size = sizeof(uint64_t),
+	.failed = failed, .requests = REQUEST(CREATE_EVENT),
+	.ended = ended,   .noted = noted,
 };

@@ -47,13 +47,16 @@ static void describe(const struct latest *latest, const struct model *model)
 			    text_string(&latest->cause));
 	if (latest->signs & SIGN_ECC) {
 		text_add(&finding->cause, "The GPU had a memory error that it could not correct.");
-		text_add(&finding->advice, "Read the GPU's RAS counters: this is the hardware's fault.");
+		text_add(&finding->advice,
+			 "Read the GPU's RAS counters: this is the hardware's fault.");
 	} else {
 		text_add(&finding->cause,
-			 latest->signs & SIGN_HANG ? "The GPU hung, under this program or another."
-						   : "A reset usually follows a hang, under any program.");
-		text_add(&finding->advice, "Look in dmesg for the first timeout or fault before it, "
-					   "and report that with the firmware versions.");
+			 latest->signs & SIGN_HANG
+				 ? "The GPU hung, under this program or another."
+				 : "A reset usually follows a hang, under any program.");
+		text_add(&finding->advice,
+			 "Look in dmesg for the first timeout or fault before it, "
+			 "and report that with the firmware versions.");
 	}
 	text_add(&finding->cause, " Work that was running is lost, and waits for it never end.");
 	text_add(&finding->advice,
@@ -70,7 +73,8 @@ static void take_signs(struct inquiry *inquiry, struct event *event, unsigned in
 		finding_cite(latest->finding, event);
 	} else {
 		text_free(&latest->cause);
-		*latest = (struct latest){ report(inquiry, event, SEVERITY_ERROR, CERTAIN, latest->resets),
+		*latest = (struct latest){ report(inquiry, event, SEVERITY_ERROR, CERTAIN,
+						  latest->resets),
 					   .resets = latest->resets + 1, .time_ns = now_ns };
 	}
 	latest->signs |= signs;

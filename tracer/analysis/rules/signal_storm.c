@@ -57,9 +57,9 @@ static void ended(struct inquiry *inquiry, struct event *call)
 	if (!storm->finding)
 		return;
 	summarise(storm);
-	text_add(&storm->finding->cause,
-		 "A timer, often a profiler's, keeps signalling threads that are in the driver. Each "
-		 "call starts again, so a long one may never finish.");
+	text_add(&storm->finding->cause, "A timer, often a profiler's, keeps signalling threads "
+					 "that are in the driver. Each "
+					 "call starts again, so a long one may never finish.");
 	text_add(&storm->finding->advice, "Slow the timer, or block its signal in threads that use "
 					  "the GPU, before ROCm starts its own.");
 }
@@ -70,7 +70,8 @@ static void noted(struct inquiry *inquiry, struct event *note)
 	struct storm *storm;
 
 	if (note->first->type == KFDT_SIGNAL)
-		HASH_FIND(hh, inquiry->model->processes, &note->first->pid, sizeof(uint32_t), process);
+		HASH_FIND(hh, inquiry->model->processes, &note->first->pid, sizeof(uint32_t),
+			  process);
 	storm = process_state(inquiry, process);
 	if (storm && !storm->finding)
 		storm->signal = (int)record_note(note->first)->value;
@@ -85,10 +86,7 @@ static void stopping(struct inquiry *inquiry, struct process *process)
 }
 
 const struct rule rule_signal_storm = {
-	"signal-storm",
-	.process_state_size = sizeof(struct storm),
-	.requests = EVERY_CALL,
-	.ended = ended,
-	.noted = noted,
-	.stopping = stopping,
+	"signal-storm",         .process_state_size = sizeof(struct storm),
+	.requests = EVERY_CALL, .ended = ended,
+	.noted = noted,         .stopping = stopping,
 };

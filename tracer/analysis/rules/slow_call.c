@@ -28,7 +28,8 @@ static void noted(struct inquiry *inquiry, struct event *event)
 	struct eviction *eviction = process_state(inquiry, event->process);
 	struct smi_event smi = { 0 };
 
-	if (!eviction || (note->head.type == KFDT_SMI_EVENT && !smi_parse(record_text(&note->head), &smi)))
+	if (!eviction ||
+	    (note->head.type == KFDT_SMI_EVENT && !smi_parse(record_text(&note->head), &smi)))
 		return;
 	if (note->head.type == KFDT_EVICTION || smi.kind == SMI_QUEUE_EVICTION) {
 		forget(eviction);
@@ -47,8 +48,9 @@ static void explain(struct finding *finding, const struct eviction *eviction)
 		text_add(&finding->cause, "Pinning or clearing much memory takes time, as does "
 					  "waking a GPU. So does a busy machine, or a lock that "
 					  "another call holds.");
-		text_add(&finding->advice, "To see evictions beside it: "
-					   "sudo kfdtrace record --backend ebpf --kernel -- COMMAND");
+		text_add(&finding->advice,
+			 "To see evictions beside it: "
+			 "sudo kfdtrace record --backend ebpf --kernel -- COMMAND");
 		return;
 	}
 	finding->certainty = LIKELY;
@@ -71,8 +73,8 @@ static COLD void judge(struct inquiry *inquiry, struct event *call, uint64_t ns)
 {
 	const struct model *model = inquiry->model;
 	const struct eviction *eviction = process_state(inquiry, call->process);
-	enum ending ending = call->exit && !model->timed_out ? ENDED_BY_ITSELF
-							     : ending_of(model, call->process);
+	enum ending ending =
+		call->exit && !model->timed_out ? ENDED_BY_ITSELF : ending_of(model, call->process);
 	bool is_stuck = is_stall(model, ending, ns);
 	enum severity severity = SEVERITY_NOTE;
 	struct finding *finding;
@@ -80,7 +82,8 @@ static COLD void judge(struct inquiry *inquiry, struct event *call, uint64_t ns)
 	if (is_wait(call) || event_injected(call) || call->finding ||
 	    (!is_stuck && (!call->exit || is_virtual_trace(model))))
 		return;
-	if (!eviction->note || (eviction->restored_ns && eviction->restored_ns < call->first->time_ns))
+	if (!eviction->note ||
+	    (eviction->restored_ns && eviction->restored_ns < call->first->time_ns))
 		eviction = NULL;
 	if (ns >= (eviction ? NS_PER_S : LONG_STALL_NS))
 		severity = SEVERITY_WARNING;

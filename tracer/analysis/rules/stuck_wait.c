@@ -129,9 +129,11 @@ static bool judge(struct inquiry *inquiry, const struct thread *thread,
 	const struct model *model = inquiry->model;
 	struct event *wait = stretch->first;
 	uint64_t since_ns = wait->first->time_ns;
-	uint64_t ns = wait->first->flags & KFDT_NO_TIME ? 0 : ns_between(since_ns, model->latest_ns);
+	uint64_t ns =
+		wait->first->flags & KFDT_NO_TIME ? 0 : ns_between(since_ns, model->latest_ns);
 	/* strace writes nothing while a wait lasts, and an attach misses its start. */
-	bool has_no_age = event_is_imported(wait) || (wait->first->flags & KFDT_FOUND && ns > NS_PER_S);
+	bool has_no_age =
+		event_is_imported(wait) || (wait->first->flags & KFDT_FOUND && ns > NS_PER_S);
 	struct finding *finding, *cause = first_error(inquiry, wait->process);
 	enum severity severity = ending == ENDED_BY_TIMEOUT ? SEVERITY_ERROR : SEVERITY_WARNING;
 
@@ -141,7 +143,8 @@ static bool judge(struct inquiry *inquiry, const struct thread *thread,
 		return false;
 	if (!event_has_args(wait) && !is_main_thread(wait))
 		severity = SEVERITY_NOTE;
-	finding = report(inquiry, wait, severity, POSSIBLE, severity == SEVERITY_NOTE ? 0 : thread->tid);
+	finding = report(inquiry, wait, severity, POSSIBLE,
+			 severity == SEVERITY_NOTE ? 0 : thread->tid);
 	if (!finding)
 		return true;
 	summarise(finding, wait, ns, ending);
@@ -153,8 +156,10 @@ static bool judge(struct inquiry *inquiry, const struct thread *thread,
 		finding->follows = cause;
 	}
 	if (event_is_imported(wait))
-		text_printf(&finding->advice, "%sTo sample the queues: kfdtrace record --timeout "
-			    "SECONDS -- COMMAND", finding->advice.length ? " " : "");
+		text_printf(&finding->advice,
+			    "%sTo sample the queues: kfdtrace record --timeout "
+			    "SECONDS -- COMMAND",
+			    finding->advice.length ? " " : "");
 	return true;
 }
 

@@ -24,7 +24,8 @@ static void tell(struct inquiry *inquiry, const struct samples *samples,
 	};
 	const struct kfdt_note *sample = record_note(series->latest->first);
 	uint64_t cpu_ns = sample->value - series->since_cpu_ns;
-	struct finding *finding = report(inquiry, series->latest, severities[ending], POSSIBLE, ending);
+	struct finding *finding =
+		report(inquiry, series->latest, severities[ending], POSSIBLE, ending);
 	enum progress progress;
 
 	if (!finding)
@@ -62,7 +63,8 @@ static bool is_still_busy(const struct series *series)
 	const struct kfdt_record *sample = series->latest->first;
 	const struct thread *thread = process_find_thread(series->latest->process, sample->tid);
 
-	return record_note(sample)->detail == 'R' && (!thread || thread->latest_ns <= sample->time_ns);
+	return record_note(sample)->detail == 'R' &&
+	       (!thread || thread->latest_ns <= sample->time_ns);
 }
 
 static void stopping(struct inquiry *inquiry, struct process *process)
@@ -86,9 +88,6 @@ static void stopping(struct inquiry *inquiry, struct process *process)
 }
 
 const struct rule rule_user_spin = {
-	"user-spin",
-	.is_aftermath = true,
-	.process_state_size = sizeof(struct samples),
-	.noted = noted,
-	.stopping = stopping,
+	"user-spin",    .is_aftermath = true, .process_state_size = sizeof(struct samples),
+	.noted = noted, .stopping = stopping,
 };

@@ -64,7 +64,8 @@ static uint64_t age_at(const struct nested_array *events, size_t index)
 
 static bool are_same(struct abi_bytes left, struct abi_bytes right)
 {
-	return left.size == right.size && (!left.size || memcmp(left.data, right.data, left.size) == 0);
+	return left.size == right.size &&
+	       (!left.size || memcmp(left.data, right.data, left.size) == 0);
 }
 
 /* Whether the driver corrected an event's last_event_age, and so @index is set. */
@@ -240,10 +241,12 @@ static void take_wait(struct inquiry *inquiry, struct event *wait,
 	run->thread_calls = thread->calls;
 	run->resets = manual->resets;
 	/* A clock that counts whole seconds gives no rate until it ticks. */
-	if (++run->waits < SPIN_WAITS || run->finding || length_ns(run) / run->waits >= SPIN_PERIOD_NS ||
+	if (++run->waits < SPIN_WAITS || run->finding ||
+	    length_ns(run) / run->waits >= SPIN_PERIOD_NS ||
 	    (reason == REASON_HIDDEN && !length_ns(run)))
 		return;
-	run->finding = report(inquiry, wait, is_mild ? SEVERITY_NOTE : SEVERITY_WARNING, CERTAIN, reason);
+	run->finding =
+		report(inquiry, wait, is_mild ? SEVERITY_NOTE : SEVERITY_WARNING, CERTAIN, reason);
 	if (run->finding)
 		explain(run->finding, run, manual);
 	run->finding = reported(inquiry, wait, reason);
