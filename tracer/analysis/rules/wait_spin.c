@@ -240,8 +240,9 @@ static void take_wait(struct inquiry *inquiry, struct event *wait,
 	run->last = event_get(wait);
 	run->thread_calls = thread->calls;
 	run->resets = manual->resets;
+	run->waits++;
 	/* A clock that counts whole seconds gives no rate until it ticks. */
-	if (++run->waits < SPIN_WAITS || run->finding ||
+	if (run->waits < SPIN_WAITS || run->finding ||
 	    length_ns(run) / run->waits >= SPIN_PERIOD_NS ||
 	    (reason == REASON_HIDDEN && !length_ns(run)))
 		return;
