@@ -44,6 +44,11 @@ enum kfdt_type {
 		19, /* value: enum kfdt_layer; detail: ns since it began; text: its name */
 	KFDT_SPAN_END = 20,
 	KFDT_DISPATCH = 21, /* args: struct kfdt_dispatch; text: the kernel's symbol, if known */
+	/*
+	 * Of the call whose entry or exit comes next at this depth of the thread. value: 1 if it is
+	 * cut; args: each frame's address in its module, as a uint64_t; texts: enum kfdt_stack_list
+	 */
+	KFDT_STACK = 22,
 	/* Types from here on pass from hooks to the collector, and are never in a file. */
 	KFDT_FIRST_PRIVATE = 192,
 };
@@ -75,6 +80,13 @@ enum kfdt_layer {
 	KFDT_LAYER_HSA = 0,
 	KFDT_LAYER_OPENCL = 1,
 	KFDT_LAYER_HIP = 2,
+};
+
+/* The keys of a stack's texts, each a list with an item for every frame. */
+enum kfdt_stack_list {
+	KFDT_STACK_MODULES = 0,
+	KFDT_STACK_FUNCTIONS = 1,
+	KFDT_STACK_SOURCES = 2,
 };
 
 enum kfdt_end {

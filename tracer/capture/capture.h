@@ -14,6 +14,7 @@
 
 #include "capture/command.h"
 #include "capture/inject.h"
+#include "capture/stacks.h"
 #include "trace/record.h"
 
 /*
@@ -41,6 +42,7 @@ struct capture_options {
 	const char *library;
 	bool drop_when_full;
 	bool synchronous; /* a call waits until its entry is acknowledged */
+	struct stack_choice stacks;
 	const struct inject_rules *inject; /* or NULL */
 
 	/* For eBPF. */

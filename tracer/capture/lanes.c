@@ -101,6 +101,11 @@ const struct inject_tally *lanes_inject(struct lanes *lanes, const struct inject
 	return lanes->session->inject_tallies;
 }
 
+void lanes_choose_stacks(struct lanes *lanes, const struct stack_choice *choice)
+{
+	lanes->session->stacks = *choice;
+}
+
 void lanes_close(struct lanes *lanes)
 {
 	lanes->session->collector = 0;

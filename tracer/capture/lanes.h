@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "capture/inject.h"
+#include "capture/stacks.h"
 #include "trace/record.h"
 
 /* Returns NULL with errno set. The calling thread must stay alive until lanes_free(). */
@@ -18,6 +19,7 @@ void lanes_free(struct lanes *lanes);
 
 /* Before any program attaches. Returns the tallies of @rules, which last until lanes_free(). */
 const struct inject_tally *lanes_inject(struct lanes *lanes, const struct inject_rules *rules);
+void lanes_choose_stacks(struct lanes *lanes, const struct stack_choice *choice);
 
 int lanes_id(const struct lanes *lanes);
 bool lanes_have_writers(const struct lanes *lanes);

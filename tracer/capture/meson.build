@@ -12,6 +12,7 @@ capture_sources = files(
   'preload_source.c',
   'sampler.c',
   'smi_stream.c',
+  'stacks.c',
   'tracker.c',
   'witness.c',
 )

@@ -132,6 +132,7 @@ struct source *preload_source_new(const struct capture_options *options)
 			sizeof(struct session) >> 20, strerror(errno));
 		goto fail;
 	}
+	lanes_choose_stacks(preload->lanes, &options->stacks);
 	if (options->inject)
 		preload->source.inject_tallies = lanes_inject(preload->lanes, options->inject);
 	if (options->user)

@@ -17,6 +17,7 @@
 
 #include "capture/inject.h"
 #include "capture/notes.h"
+#include "capture/stacks.h"
 
 /* Holds the segment's id. */
 #define SESSION_VARIABLE KFDTRACE_MARKER_VARIABLE
@@ -49,6 +50,7 @@ struct session {
 	/* The collector's id, as a robust futex: the kernel marks it if the collector dies. */
 	_Atomic uint32_t collector;
 	atomic_bool death_reported;
+	struct stack_choice stacks;
 	struct inject_rules inject;
 
 	alignas(64) _Atomic uint32_t doorbell; /* a futex that wakes the collector */

@@ -11,15 +11,12 @@
 
 #define FLIGHT_SIZE_MIN 4096
 
-/* Its NAME is optional, and getopt would find one only after an equals sign. */
-static bool take_user(struct record_options *options, char **argv)
+/* getopt would find an optional value only after an equals sign. */
+static const char *optional_value(char **argv, const char *otherwise)
 {
-	const char *name = optarg;
-
-	if (!name && argv[optind] && argv[optind][0] != '-')
-		name = argv[optind++];
-	options->has_user = true;
-	return user_find(&options->user, name);
+	if (optarg)
+		return optarg;
+	return argv[optind] && argv[optind][0] != '-' ? argv[optind++] : otherwise;
 }
 
 bool record_options_take(struct record_options *options, int option, char **argv)
@@ -69,6 +66,8 @@ bool record_options_take(struct record_options *options, int option, char **argv
 		options->wait_when_full = choice == 0;
 		options->drop_when_full = choice == 1;
 		return true;
+	case OPTION_STACKS:
+		return stack_choice_add(&options->stacks, optional_value(argv, "failures"));
 	case OPTION_SYNC:
 		options->synchronous = true;
 		return true;
@@ -78,7 +77,8 @@ bool record_options_take(struct record_options *options, int option, char **argv
 		options->transport = optarg;
 		return parse_choice("--transport", optarg, transports, &choice);
 	case OPTION_USER:
-		return take_user(options, argv);
+		options->has_user = true;
+		return user_find(&options->user, optional_value(argv, NULL));
 	case OPTION_VIRTUAL:
 		options->is_virtual = true;
 		return true;
@@ -107,6 +107,9 @@ static const char *backend_conflict(const struct record_options *options)
 	if (options->injection.rules.count)
 		return "--inject cannot go with --backend ebpf: its probes watch calls, and cannot "
 		       "fail or delay them";
+	if (options->stacks.any)
+		return "--stacks cannot go with --backend ebpf: the kernel cannot unwind code that "
+		       "has no frame pointers";
 	if (options->synchronous)
 		return "--sync cannot go with --backend ebpf: an eBPF program cannot hold a call "
 		       "back "

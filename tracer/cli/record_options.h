@@ -22,6 +22,7 @@ struct record_options {
 	bool has_user;
 	struct user user;
 	struct injection injection;
+	struct stack_choice stacks;
 };
 
 enum record_option {
@@ -36,6 +37,7 @@ enum record_option {
 	OPTION_LIVE,
 	OPTION_NO_DRIVER_EVENTS,
 	OPTION_ON_FULL,
+	OPTION_STACKS,
 	OPTION_SYNC,
 	OPTION_TIMEOUT,
 	OPTION_TRANSPORT,
@@ -61,6 +63,7 @@ enum record_option {
 	{ "no-driver-events", no_argument, NULL, OPTION_NO_DRIVER_EVENTS }, \
 	{ "on-full", required_argument, NULL, OPTION_ON_FULL }, \
 	{ "output", required_argument, NULL, 'o' }, \
+	{ "stacks", optional_argument, NULL, OPTION_STACKS }, \
 	{ "sync", no_argument, NULL, OPTION_SYNC }, \
 	{ "timeout", required_argument, NULL, OPTION_TIMEOUT }, \
 	{ "transport", required_argument, NULL, OPTION_TRANSPORT }, \
@@ -82,6 +85,8 @@ enum record_option {
 	"  --timeout SECONDS       then say what each thread is waiting in, and kill them all\n" \
 	"  --inject RULE           fail or delay calls, as in CREATE_QUEUE:errno=EINVAL:when=2 or\n" \
 	"                          'ALLOC_MEMORY_OF_GPU:flags&VRAM:size>1G:delay=5ms'; repeatable\n" \
+	"  --stacks [CALLS]        record the call stacks of failures (the default), of all, or of\n" \
+	"                          a list such as CREATE_QUEUE,mmap\n" \
 	"  --sync                  put each call on disk before making it, in case the kernel dies\n" \
 	"  --on-full wait|drop     when the collector lags: wait (the default), or drop and count\n" \
 	"  --flight-recorder SIZE  keep only the latest calls, such as 64M of them, and write them\n" \

@@ -31,6 +31,7 @@ struct recorder {
 	struct facts facts;
 	struct notices notices;
 	struct closing closing;
+	struct frame_namer *namer;
 
 	/* Any of these can be NULL. */
 	char *file_name;
@@ -71,6 +72,13 @@ static void take(void *context, const struct kfdt_record *record)
 		facts_inspect(&recorder->facts, record_note(record));
 		return;
 	}
+	if (record->type == KFDT_STACK) {
+		struct kfdt_record *named = frame_namer_resolve(recorder->namer, record);
+
+		deliver(recorder, named);
+		free(named);
+		return;
+	}
 	lookout_put(recorder->lookout, record);
 	if (record->type == KFDT_EXIT)
 		facts_observe(&recorder->facts, record_call(record));
@@ -92,6 +100,7 @@ static bool prepare(struct recorder *recorder)
 		.library = library,
 		.drop_when_full = options->drop_when_full,
 		.synchronous = options->synchronous,
+		.stacks = options->stacks,
 		.inject = &options->injection.rules,
 		.kernel_steps = options->kernel_steps,
 	};
@@ -201,6 +210,7 @@ struct outcome record(const struct recording *recording)
 		.sink = { take, &recorder },
 		.facts.sink = { distribute, &recorder },
 		.notices.recording = recording,
+		.namer = frame_namer_new(),
 	};
 	struct outcome outcome = { 0 };
 
@@ -232,6 +242,7 @@ struct outcome record(const struct recording *recording)
 	if (recorder.watchdog)
 		watchdog_free(recorder.watchdog);
 	lookout_free(recorder.lookout);
+	frame_namer_free(recorder.namer);
 	notices_free(&recorder.notices);
 	facts_free(&recorder.facts);
 	free(recorder.file_name);

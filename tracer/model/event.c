@@ -55,6 +55,7 @@ void event_put(struct event *event)
 	if (event->first != event->exit)
 		free((void *)event->first);
 	free(event->exit);
+	free(event->stack);
 	free(event);
 }
 

@@ -24,6 +24,7 @@ struct event {
 
 	/* The rest is for calls. Either half can be missing. */
 	struct kfdt_record *entry, *exit;
+	struct kfdt_record *stack; /* or NULL */
 	enum call_state state;
 	uint64_t number; /* of KFD ioctls in the trace up to it, itself included */
 	const struct abi_request *request; /* NULL if the tables lack it */

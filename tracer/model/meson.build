@@ -13,5 +13,6 @@ model_sources = files(
   'place.c',
   'process.c',
   'span.c',
+  'stack.c',
   'timeline.c',
 )

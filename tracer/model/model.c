@@ -317,6 +317,22 @@ static bool completes(const struct model *model, const struct kfdt_call *exit,
 	       has_same_inputs(event, record_args(&exit->head));
 }
 
+static void take_stack(struct model *model, const struct kfdt_record *stack)
+{
+	struct thread *thread = thread_of(model, process_of(model, stack->pid), stack->tid);
+
+	free(thread->stack);
+	thread->stack = record_copy(stack);
+}
+
+static void claim_stack(struct event *event, struct thread *thread)
+{
+	if (!thread->stack || event->stack || thread->stack->depth != event->first->depth)
+		return;
+	event->stack = thread->stack;
+	thread->stack = NULL;
+}
+
 static void take_call(struct model *model, const struct kfdt_call *call)
 {
 	struct process *process = process_of(model, call->head.pid);
@@ -331,6 +347,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	if (*link && completes(model, call, *link)) {
 		event = detach(link);
 		event_set_exit(event, &call->head);
+		claim_stack(event, thread);
 		end_call(model, event);
 		return;
 	}
@@ -338,6 +355,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 		give_up_on(model, detach(link));
 	thread->calls++;
 	event = begin_call(model, process, thread->span, call);
+	claim_stack(event, thread);
 	if (event->exit) {
 		end_call(model, event);
 	} else {
@@ -361,6 +379,8 @@ void model_put(void *context, const struct kfdt_record *record)
 		take_call(model, record_call(record));
 	else if (record->type >= KFDT_SPAN_BEGIN && record->type <= KFDT_DISPATCH)
 		take_runtime_note(model, record_note(record));
+	else if (record->type == KFDT_STACK)
+		take_stack(model, record);
 	else
 		take_note(model, record_note(record));
 }

@@ -86,6 +86,7 @@ static void free_fd(struct device_fd *fd)
 static void free_thread(struct thread *thread)
 {
 	span_put(thread->span);
+	free(thread->stack);
 	free(thread->scratch);
 	free(thread);
 }

@@ -18,11 +18,12 @@ struct phase {
 
 struct thread {
 	uint32_t tid;
-	uint64_t calls;          /* that it has begun */
-	uint64_t latest_ns;      /* of its last entry or exit */
-	struct event *in_flight; /* the innermost; a signal handler can nest another */
-	struct span *span;       /* the innermost */
-	void *scratch;           /* the listener's; freed with it */
+	uint64_t calls;            /* that it has begun */
+	uint64_t latest_ns;        /* of its last entry or exit */
+	struct event *in_flight;   /* the innermost; a signal handler can nest another */
+	struct kfdt_record *stack; /* for its next call, or NULL */
+	struct span *span;         /* the innermost */
+	void *scratch;             /* the listener's; freed with it */
 	UT_hash_handle hh;
 };
 

@@ -230,6 +230,7 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 	set_objects(jsonl, line, event);
 	set_chain(line, event);
 	json_set_spans(line, event->span);
+	json_set_stack(line, event->stack);
 	if (event->finding && event->finding->severity != SEVERITY_NOTE)
 		json_set(line, "finding", json_new_headline(event->finding));
 	return line;

@@ -2,6 +2,7 @@
 #include "output/runtime_json.h"
 
 #include "model/place.h"
+#include "model/stack.h"
 #include "output/field_json.h"
 #include "util/demangle.h"
 
@@ -19,6 +20,39 @@ void json_set_spans(json_object *line, const struct span *innermost)
 		add_names(json_set_array(line, "spans"), innermost);
 }
 
+static void set_bytes(json_object *object, const char *key, struct abi_bytes text)
+{
+	json_set(object, key, text.size ? json_new_text(text.data, text.size) : NULL);
+}
+
+static void set_demangled(json_object *object, const char *key, struct abi_bytes symbol)
+{
+	struct text name = { 0 };
+
+	if (symbol.size)
+		text_add_demangled(&name, (const char *)symbol.data, symbol.size, true);
+	set_bytes(object, key, (struct abi_bytes){ (const uint8_t *)name.data, name.length });
+	text_free(&name);
+}
+
+void json_set_stack(json_object *line, const struct kfdt_record *stack)
+{
+	json_object *list = stack ? json_set_array(line, "stack") : NULL;
+	struct frame frame;
+
+	for (struct frames frames = frames_of(stack); frames_next(&frames, &frame);) {
+		json_object *item = json_object_new_object();
+
+		set_demangled(item, "function", frame.function);
+		set_bytes(item, "source", frame.source);
+		set_bytes(item, "module", frame.module);
+		json_set(item, "address", json_new_address(frame.address));
+		json_object_array_add(list, item);
+	}
+	if (stack && record_note(stack)->value)
+		json_set(line, "stack_cut", json_object_new_boolean(true));
+}
+
 static void set_dimensions(json_object *line, const char *key, const uint32_t sizes[3])
 {
 	json_object *array = json_set_array(line, key);
@@ -33,11 +67,8 @@ static void set_dispatch(json_object *line, const struct event *event)
 	struct abi_bytes symbol = record_text(event->first);
 	struct text words = { 0 };
 
-	if (symbol.size)
-		text_add_demangled(&words, (const char *)symbol.data, symbol.size, true);
-	json_set(line, "kernel", symbol.size ? json_new_text(words.data, words.length) : NULL);
-	json_set(line, "symbol", symbol.size ? json_new_text(symbol.data, symbol.size) : NULL);
-	text_clear(&words);
+	set_demangled(line, "kernel", symbol);
+	set_bytes(line, "symbol", symbol);
 	if (event->subject)
 		text_add_object(&words, event->subject);
 	json_set_string(line, "queue", event->subject ? words.data : NULL);

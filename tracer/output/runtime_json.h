@@ -8,6 +8,8 @@
 
 /* Names the runtime calls that an event is in, if there are any. */
 void json_set_spans(json_object *line, const struct span *innermost);
+/* Nothing if @stack is NULL. */
+void json_set_stack(json_object *line, const struct kfdt_record *stack);
 /* For the beginning or end of a span, or a dispatch. */
 void json_set_runtime_note(json_object *line, const struct event *event);
 

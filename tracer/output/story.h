@@ -18,6 +18,8 @@ enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kf
 void text_add_record_text(struct text *words, const struct kfdt_record *record);
 /* Fills in the row's name, text and tone. Unless @in_full, a long name is cut. */
 void tell_dispatch(struct row *row, const struct event *event, bool in_full);
+/* Adds the call's stack to the row's chain. Unless @in_full, it is cut short. */
+void tell_stack(struct row *row, const struct event *event, bool in_full);
 /* Demangled; with its parameters if @in_full. */
 void text_add_kernel_name(struct text *text, const struct kfdt_record *dispatch, bool in_full);
 /* "hipMalloc › hsa_amd_memory_pool_allocate": from just inside @outside, or NULL, in to @span. */

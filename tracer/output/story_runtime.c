@@ -1,29 +1,78 @@
 /* SPDX-License-Identifier: MIT */
-/* Runtime calls and dispatches in words. */
+/* Runtime calls, dispatches and call stacks in words. */
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/stack.h"
 #include "output/story.h"
 #include "util/demangle.h"
 
 /* Template arguments can run to pages. */
 #define BRIEF_NAME_MAX 80
 
-void text_add_kernel_name(struct text *text, const struct kfdt_record *dispatch, bool in_full)
+static void add_symbol(struct text *text, struct abi_bytes symbol, bool in_full)
 {
-	struct abi_bytes symbol = record_text(dispatch);
 	struct text name = { 0 };
 	size_t length;
 
-	if (!symbol.size) {
-		text_printf(text, "at %#" PRIx64, dispatch_args(dispatch).kernel_object);
-		return;
-	}
 	text_add_demangled(&name, (const char *)symbol.data, symbol.size, in_full);
 	length = in_full ? name.length : bytes_within(text_string(&name), BRIEF_NAME_MAX);
 	text_add_printable(text, name.data, length);
 	text_add(text, length < name.length ? "…" : "");
 	text_free(&name);
+}
+
+void text_add_kernel_name(struct text *text, const struct kfdt_record *dispatch, bool in_full)
+{
+	if (record_text(dispatch).size)
+		add_symbol(text, record_text(dispatch), in_full);
+	else
+		text_printf(text, "at %#" PRIx64, dispatch_args(dispatch).kernel_object);
+}
+
+static void add_file(struct text *text, struct abi_bytes path, bool in_full)
+{
+	const uint8_t *slash = in_full || !path.size ? NULL : memrchr(path.data, '/', path.size);
+	const uint8_t *name = slash ? slash + 1 : path.data;
+
+	text_add_printable(text, (const char *)name, path.size - (name - path.data));
+}
+
+static void add_frame(struct text *text, const struct frame *frame, bool in_full)
+{
+	if (frame->function.size) {
+		add_symbol(text, frame->function, in_full);
+		text_add(text, " (");
+	}
+	add_file(text, frame->source.size ? frame->source : frame->module, in_full);
+	if (!frame->source.size && (in_full || !frame->function.size))
+		text_printf(text, "+%#" PRIx64, frame->address);
+	text_add(text, frame->function.size ? ")\n" : "\n");
+}
+
+static bool is_same_module(const struct frame *one, const struct frame *another)
+{
+	return one->module.size == another->module.size &&
+	       memcmp(one->module.data, another->module.data, one->module.size) == 0;
+}
+
+void tell_stack(struct row *row, const struct event *event, bool in_full)
+{
+	struct frames frames = frames_of(event->stack);
+	struct frame frame, previous = { 0 };
+
+	for (unsigned int shown = 0; frames_next(&frames, &frame); previous = frame) {
+		/* Of a stripped library, the frame that says whose it is will do. */
+		if (!in_full && shown && !frame.function.size && is_same_module(&frame, &previous))
+			continue;
+		text_add(&row->chain, shown++ ? "← " : "from ");
+		add_frame(&row->chain, &frame, in_full);
+		if (!in_full && frame.function.size == strlen("main") &&
+		    memcmp(frame.function.data, "main", strlen("main")) == 0)
+			return;
+	}
+	if (event->stack && record_note(event->stack)->value)
+		text_add(&row->chain, "← …\n");
 }
 
 static void add_dimensions(struct text *text, const uint32_t sizes[3])

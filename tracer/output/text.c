@@ -344,6 +344,7 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 	row->has_duration = event_duration(event, &row->duration_ns);
 	tell_call(row, &text->model->gpus, event);
 	tell_chain(row, event, text->options.verbose);
+	tell_stack(row, event, text->options.verbose);
 
 	tell_progress(row, event, showing);
 	if (!text->options.verbose)

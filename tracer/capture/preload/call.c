@@ -6,6 +6,7 @@
 
 #include "capture/preload/peek.h"
 #include "capture/preload/send.h"
+#include "capture/preload/stack.h"
 #include "util/clock.h"
 #include "util/macros.h"
 
@@ -59,6 +60,8 @@ static bool send_call(struct call *call, bool is_exit)
 	struct nested_copies plan;
 	struct draft draft;
 
+	if (call->caller.session->stacks.any)
+		stack_send_if_chosen(call);
 	plan.count = 0;
 	plan.room = 0;
 	if (call->nested) {

@@ -7,6 +7,7 @@
 #include "capture/preload/inherit.h"
 #include "capture/preload/real.h"
 #include "capture/preload/send.h"
+#include "capture/preload/stack.h"
 
 static void tell(enum session_type type, int64_t value, const char *text)
 {
@@ -112,6 +113,8 @@ __attribute__((constructor)) static void start(void)
 	if (self().session) {
 		pthread_atfork(NULL, NULL, self_after_fork);
 		on_exit(report_exit, NULL);
+		if (self().session->stacks.any)
+			stack_prepare();
 	}
 	inherit_start(SESSION_VARIABLE, INHERIT_FIRST, &observer);
 	errno = saved_errno;

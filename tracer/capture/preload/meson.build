@@ -13,6 +13,7 @@ preload_sources = files(
   'real.c',
   'self.c',
   'send.c',
+  'stack.c',
 )
 
 # The virtual GPU's library follows children in the same way.

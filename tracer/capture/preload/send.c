@@ -312,16 +312,34 @@ static struct kfdt_part join(char *to, size_t room, char *const *list, bool (*wa
 	return part;
 }
 
-void send_list(const struct caller *caller, struct kfdt_note note, char *const *list,
-	       bool (*wanted)(const char *))
+static void send_joined(const struct caller *caller, struct kfdt_note note, char *const *list,
+			bool (*wanted)(const char *), struct abi_bytes args)
 {
 	size_t size = join(NULL, SESSION_PAYLOAD_MAX, list, wanted).size;
 	int saved_errno = errno;
 	struct draft draft;
 
-	if (draft_start(&draft, caller, &note.head, sizeof(note), part_room(size))) {
+	if (draft_start(&draft, caller, &note.head, sizeof(note),
+			part_room(size) + part_room(args.size))) {
+		if (args.size)
+			draft_add_own(
+				&draft,
+				(struct kfdt_part){ .kind = KFDT_PART_ARGS, .size = args.size },
+				args.data);
 		finish_part(&draft, join((char *)(next_part(&draft) + 1), size, list, wanted));
 		draft_send(&draft);
 	}
 	errno = saved_errno;
+}
+
+void send_list(const struct caller *caller, struct kfdt_note note, char *const *list,
+	       bool (*wanted)(const char *))
+{
+	send_joined(caller, note, list, wanted, (struct abi_bytes){ 0 });
+}
+
+void send_list_with_args(const struct caller *caller, struct kfdt_note note, char *const *list,
+			 struct abi_bytes args)
+{
+	send_joined(caller, note, list, NULL, args);
 }

@@ -39,11 +39,13 @@ bool collector_is_listening(struct session *session);
 /* For a forked child. Returns whether the thread was writing a record, which is its parent's. */
 bool send_after_fork(void);
 
-/* These three keep errno. */
+/* These keep errno. */
 void send_note(const struct caller *caller, struct kfdt_note note, const char *text);
 void send_phase(const struct caller *caller, const char *name);
 /* With the strings of @list that @wanted accepts, or all of them. */
 void send_list(const struct caller *caller, struct kfdt_note note, char *const *list,
 	       bool (*wanted)(const char *));
+void send_list_with_args(const struct caller *caller, struct kfdt_note note, char *const *list,
+			 struct abi_bytes args);
 
 #endif
