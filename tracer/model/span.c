@@ -55,6 +55,7 @@ void thread_begin_span(struct thread *thread, const struct kfdt_note *begin)
 
 void thread_end_spans(struct thread *thread, unsigned int depth, uint64_t time_ns)
 {
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the thread took a reference to the parent.
 	for (struct span *span; (span = thread->span) && span->depth >= depth; span_put(span)) {
 		span->ended = true;
 		span->end_ns = MAX(time_ns, span->start_ns);

@@ -97,7 +97,7 @@ void json_set_runtime_note(json_object *line, const struct event *event)
 	if (event->first->type == KFDT_SPAN_END)
 		json_set_number(line, "duration_ns", span,
 				span ? (int64_t)(span->end_ns - span->start_ns) : 0);
-	else
+	else if (span)
 		json_set_number(line, "began_ns_earlier", true,
 				(int64_t)(event->first->time_ns - span->start_ns));
 }
