@@ -5,6 +5,9 @@
 
 #include "util/alloc.h"
 
+/* How far short of the margin a line may end, to end at a comma. */
+#define COMMA_REACH 24
+
 void pad_to(struct text *line, size_t column)
 {
 	size_t width = text_width(line, 0);
@@ -51,7 +54,8 @@ static size_t fitting_length(const char *words, size_t room)
 	for (size_t length = most; length > 0; length--) {
 		if (words[length] != ' ')
 			continue;
-		if (length > most / 2 && strchr(" ,", words[length - 1]))
+		if ((words[length - 1] == ' ' && length > most / 2) ||
+		    (words[length - 1] == ',' && length + COMMA_REACH > most))
 			return length;
 		at_space = at_space ? at_space : length;
 	}

@@ -281,8 +281,8 @@ void text_add_call(struct text *text, const struct gpus *gpus, const struct even
 
 	row_reset(&row);
 	tell_call(&row, gpus, event);
-	text_printf(text, "%s (", text_string(&row.name));
+	text_printf(text, "%s%s", text_string(&row.name), row.text.length ? " (" : "");
 	row_render(&row, text, 0, 0);
-	text_add(text, ")");
+	text_add(text, row.text.length ? ")" : "");
 	row_free(&row);
 }
