@@ -133,7 +133,8 @@ static bool judge(struct inquiry *inquiry, const struct thread *thread,
 		wait->first->flags & KFDT_NO_TIME ? 0 : ns_between(since_ns, model->latest_ns);
 	/* strace writes nothing while a wait lasts, and an attach misses its start. */
 	bool has_no_age =
-		event_is_imported(wait) || (wait->first->flags & KFDT_FOUND && ns > NS_PER_S);
+		(event_is_imported(wait) && (!stretch->last->exit || ending != ENDED_UNSEEN)) ||
+		(wait->first->flags & KFDT_FOUND && ns > NS_PER_S);
 	struct finding *finding, *cause = first_error(inquiry, wait->process);
 	enum severity severity = ending == ENDED_BY_TIMEOUT ? SEVERITY_ERROR : SEVERITY_WARNING;
 
