@@ -18,7 +18,7 @@
 static const char help[] =
 	"Usage: kfdtrace diff A B [OPTION]...\n"
 	"Say what changed between two traces or logs, leaving out addresses, ids and timing.\n\n"
-	"  --format FORMAT       text (the default), json, markdown or junit\n"
+	"  --format FORMAT       text (the default), json, markdown, junit or html\n"
 	"  --mode order|profile  align calls in order (the default), or only count them by phase\n"
 	"  --baseline FILE...    more good runs like A; what varies among them is no difference\n"
 	"  --ignore WHAT         a request, a field, or REQUEST.field; can be repeated\n"
@@ -28,12 +28,13 @@ static const char help[] =
 	"  -h, --help            print this text\n\n"
 	"Exit status: 0 for no difference, 1 for a difference, 2 for trouble.\n";
 
-static const char *const formats[] = { "text", "json", "markdown", "junit", NULL };
+static const char *const formats[] = { "text", "json", "markdown", "junit", "html", NULL };
 static void (*const printers[])(FILE *, const struct diff *, struct text_options) = {
 	print_diff_text,
 	print_diff_json,
 	print_diff_markdown,
 	print_diff_junit,
+	print_diff_html,
 };
 
 struct request {

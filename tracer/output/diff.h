@@ -11,6 +11,7 @@ void print_diff_text(FILE *out, const struct diff *diff, struct text_options opt
 void print_diff_json(FILE *out, const struct diff *diff, struct text_options options);
 void print_diff_markdown(FILE *out, const struct diff *diff, struct text_options options);
 void print_diff_junit(FILE *out, const struct diff *diff, struct text_options options);
+void print_diff_html(FILE *out, const struct diff *diff, struct text_options options);
 
 enum diff_part {
 	DIFF_CALLS,

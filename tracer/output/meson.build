@@ -18,7 +18,6 @@ output_sources = files(
   'findings_json.c',
   'findings_text.c',
   'fold.c',
-  'html/view.c',
   'jsonl.c',
   'page.c',
   'request.c',
@@ -34,3 +33,5 @@ output_sources = files(
   'text.c',
   'title.c',
 )
+
+subdir('html')

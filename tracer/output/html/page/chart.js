@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: MIT
+// Draws the tracks that are in view, at most one bar to a pixel, and follows the pointer.
+
+const GUTTER = 170;
+const MARGIN = 10;
+const NARROWEST_VIEW_NS = 100;
+const TICK_SPACING = 110;
+const HIT_SLACK = 4;
+
+class Chart {
+	/** @param {Trace} trace @param {(item: Item | undefined) => void} onPick */
+	constructor(trace, onPick) {
+		this.trace = trace;
+		this.layout = new Layout(trace);
+		this.scroller = byId("lanes");
+		this.canvas = /** @type {HTMLCanvasElement} */ (byId("chart"));
+		this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+		this.from = trace.start;
+		this.to = trace.end;
+		this.width = 0;
+		this.isDue = false;
+		/** @type {Item | undefined} */
+		this.chosen = undefined;
+		/** @type {Set<Item> | undefined} While there is one, all else is dimmed. */
+		this.lit = undefined;
+		/** @type {Map<string, string>} */
+		this.palette = new Map();
+
+		byId("lanes-extent").style.height = `${this.layout.height + 4}px`;
+		new ResizeObserver(() => this.redraw()).observe(this.scroller);
+		this.scroller.addEventListener("scroll", () => this.redraw());
+		matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+			this.palette.clear();
+			this.redraw();
+		});
+		this.followPointer(onPick);
+		this.fit();
+	}
+
+	/** @param {(item: Item | undefined) => void} onPick */
+	followPointer(onPick) {
+		const canvas = this.canvas;
+		let lastX = 0, travel = 0;
+		canvas.addEventListener("pointerdown", event => {
+			canvas.setPointerCapture(event.pointerId);
+			[lastX, travel] = [event.clientX, 0];
+		});
+		canvas.addEventListener("pointermove", event => {
+			if (canvas.hasPointerCapture(event.pointerId)) {
+				travel += Math.abs(event.clientX - lastX);
+				this.pan((lastX - event.clientX) / this.plotWidth);
+				lastX = event.clientX;
+				return;
+			}
+			const item = this.itemAt(event.offsetX, event.offsetY);
+			canvas.style.cursor = item ? "pointer" : "grab";
+			canvas.title = item ? lineOf(this.trace, item).trim() : "";
+		});
+		canvas.addEventListener("click", event => {
+			if (travel < HIT_SLACK)
+				onPick(this.itemAt(event.offsetX, event.offsetY));
+		});
+		canvas.addEventListener("dblclick", () => this.chosen && this.focus(this.chosen));
+		canvas.addEventListener("wheel", event => {
+			if (event.ctrlKey || event.metaKey)
+				this.zoom(Math.exp(event.deltaY / 200), this.timeAt(event.offsetX));
+			else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
+				this.pan((event.deltaX || event.deltaY) / this.plotWidth);
+			else
+				return;
+			event.preventDefault();
+		}, { passive: false });
+	}
+
+	get plotWidth() {
+		return Math.max(1, this.width - GUTTER - MARGIN);
+	}
+
+	/** @param {number} at */
+	xOf(at) {
+		return GUTTER + (at - this.from) * this.plotWidth / (this.to - this.from);
+	}
+
+	/** @param {number} x */
+	timeAt(x) {
+		return this.from + (x - GUTTER) * (this.to - this.from) / this.plotWidth;
+	}
+
+	/** @param {number} from @param {number} to */
+	setView(from, to) {
+		const { start, end } = this.trace;
+		const length = Math.max(NARROWEST_VIEW_NS, Math.min(to - from, end - start));
+		this.from = Math.max(start, Math.min((from + to - length) / 2, end - length));
+		this.to = this.from + length;
+		byId("range").textContent = `${this.trace.timeText(this.from)} to ${this.trace.timeText(this.to)}`;
+		this.redraw();
+	}
+
+	/** @param {number} factor of the view's length @param {number} [pivot] a time that stays put */
+	zoom(factor, pivot) {
+		const chosen = this.chosen?.at ?? NaN;
+		pivot ??= chosen >= this.from && chosen <= this.to ? chosen : (this.from + this.to) / 2;
+		this.setView(pivot - (pivot - this.from) * factor, pivot + (this.to - pivot) * factor);
+	}
+
+	fit() {
+		this.setView(this.trace.start, this.trace.end);
+	}
+
+	/** @param {number} views */
+	pan(views) {
+		const shift = (this.to - this.from) * views;
+		this.setView(this.from + shift, this.to + shift);
+	}
+
+	/** @param {Item} item */
+	focus(item) {
+		const margin = item.took / 10 || (this.to - this.from) / 20;
+		this.setView(item.at - margin, item.at + item.took + margin);
+	}
+
+	/** Pans and scrolls only if it is out of view. @param {Item} item */
+	reveal(item) {
+		const track = this.layout.tracks.find(({ items }) => items.includes(item));
+		const { scrollTop, clientHeight } = this.scroller;
+		if (item.at > this.to || item.at + item.took < this.from)
+			this.pan((item.at - this.from) / (this.to - this.from) - 0.5);
+		if (track && (track.top < scrollTop + AXIS_HEIGHT
+				|| track.top + track.height > scrollTop + clientHeight))
+			this.scroller.scrollTop = track.top - clientHeight / 2;
+	}
+
+	/** @param {number} x @param {number} y */
+	itemAt(x, y) {
+		const depth = y + this.scroller.scrollTop;
+		const track = this.layout.tracks.find(({ top, height }) => depth >= top && depth < top + height);
+		if (!track || y < AXIS_HEIGHT)
+			return undefined;
+		if (x < GUTTER)
+			return track.items.length === 1 ? track.items[0] : undefined;
+		let nearest, least = HIT_SLACK;
+		for (const item of track.items) {
+			const distance = Math.max(0, this.xOf(item.at) - x, x - this.xOf(item.at + item.took));
+			if (distance <= least)
+				[nearest, least] = [item, distance];
+		}
+		return nearest;
+	}
+
+	redraw() {
+		if (!this.isDue)
+			requestAnimationFrame(() => this.draw());
+		this.isDue = true;
+	}
+
+	/** @param {string} name of a CSS variable */
+	useColour(name) {
+		if (!this.palette.has(name))
+			this.palette.set(name, getComputedStyle(this.canvas).getPropertyValue(`--${name}`));
+		this.pen.fillStyle = this.pen.strokeStyle = this.palette.get(name) ?? "";
+	}
+
+	/** @param {string} colour @param {number} x @param {number} y
+	 * @param {number} width @param {number} height */
+	box(colour, x, y, width, height) {
+		this.useColour(colour);
+		this.pen.fillRect(x, y, width, height);
+	}
+
+	/** Cut to the room that it has.
+	 * @param {string} colour @param {string} text @param {number} x @param {number} y */
+	write(colour, text, x, y, room = Infinity) {
+		const width = this.pen.measureText(text).width;
+		const kept = Math.floor(text.length * room / width) - 2;
+		this.useColour(colour);
+		if (width <= room || kept > 2)
+			this.pen.fillText(width <= room ? text : `${text.slice(0, kept)}…`, x, y);
+	}
+
+	draw() {
+		const { pen, canvas } = this, { clientWidth, clientHeight, scrollTop } = this.scroller;
+		this.isDue = false;
+		this.width = clientWidth;
+		canvas.style.width = `${clientWidth}px`;
+		canvas.width = clientWidth * devicePixelRatio;
+		canvas.height = clientHeight * devicePixelRatio;
+		pen.scale(devicePixelRatio, devicePixelRatio);
+		pen.textBaseline = "middle";
+		this.drawPhaseBounds(clientHeight);
+		for (const track of this.layout.tracks) {
+			const y = track.top - scrollTop;
+			if (y + track.height < 0 || y > clientHeight)
+				continue;
+			this.drawLabels(track, y);
+			if (track.points)
+				this.drawCurve(track.points, y, track.height);
+			else
+				this.drawItems(track, y);
+		}
+		this.drawAxis();
+	}
+
+	/** @param {number} height */
+	drawPhaseBounds(height) {
+		const items = this.layout.tracks[0]?.items ?? [];
+		for (let i = 0; i < items.length && items[i].type === "phase"; i += 2) {
+			const left = Math.max(GUTTER, this.xOf(items[i].at));
+			const right = Math.min(this.width, this.xOf(items[i].at + items[i].took));
+			if (right - left > 1)
+				this.box("panel", left, 0, right - left, height);
+		}
+	}
+
+	drawAxis() {
+		const least = (this.to - this.from) * TICK_SPACING / this.plotWidth;
+		const decade = 10 ** Math.floor(Math.log10(least));
+		const step = decade * ([1, 2, 5].find(factor => factor * decade >= least) ?? 10);
+		this.box("paper", 0, 0, this.width, AXIS_HEIGHT);
+		this.pen.font = "11px system-ui, sans-serif";
+		for (let i = 0; i <= this.plotWidth / TICK_SPACING; i++) {
+			const at = (Math.ceil(this.from / step) + i) * step, x = Math.round(this.xOf(at));
+			this.box("faint", x, 4, 1, AXIS_HEIGHT - 4);
+			this.write("faint", this.trace.timeText(at, 12), x + 4, AXIS_HEIGHT / 2);
+		}
+	}
+
+	/** @param {Track} track @param {number} y */
+	drawLabels(track, y) {
+		const middle = y + Math.min(track.height, TRACK_HEIGHT) / 2;
+		if (track.startsLane)
+			this.box("rule", 0, y - 3, this.width, 1);
+		this.pen.font = "10px system-ui, sans-serif";
+		const sublabelX = GUTTER - 6 - this.pen.measureText(track.sublabel).width;
+		this.write("faint", track.sublabel, sublabelX, middle);
+		this.pen.font = "bold 11px system-ui, sans-serif";
+		this.write("ink", track.label, 12, middle, sublabelX - 14);
+		this.pen.font = `${track.height < TRACK_HEIGHT ? 10 : 11}px system-ui, sans-serif`;
+	}
+
+	/** @param {Track} track @param {number} y */
+	drawItems({ items, height }, y) {
+		/** @type {number[]} What must not be hidden by a neighbour in the same pixel. */
+		const prominent = [];
+		let drawnTo = -1, prominentTo = -1;
+		this.pen.globalAlpha = this.lit ? 0.3 : 1;
+		for (let i = 0; i < items.length && items[i].at <= this.to; i++) {
+			const item = items[i];
+			if (item.at + item.took < this.from)
+				continue;
+			const right = Math.floor(this.xOf(item.at + item.took));
+			const isProminent = item === this.chosen
+				|| (this.lit ? this.lit.has(item) : item.tone === "error");
+			if (isProminent && (right > prominentTo || item === this.chosen)) {
+				prominent.push(i);
+				prominentTo = right;
+			} else if (!isProminent && right > drawnTo) {
+				this.drawItem(item, items[i + 1], y, height - 1);
+				drawnTo = right;
+			}
+		}
+		this.pen.globalAlpha = 1;
+		for (const i of prominent)
+			this.drawItem(items[i], items[i + 1], y, height - 1);
+	}
+
+	/** @param {Item} item @param {Item | undefined} next @param {number} y @param {number} height */
+	drawItem(item, next, y, height) {
+		const left = Math.floor(Math.max(GUTTER, this.xOf(item.at)));
+		const length = Math.min(this.width, this.xOf(item.at + item.took)) - left;
+		const width = Math.max(item.took ? 1.5 : 3, length > 4 ? length - 1 : length);
+		const isDark = item.colour === "error" || item.colour === "warning" || item.type === "dispatch";
+		const roomAfter = Math.min(this.width, next ? this.xOf(next.at) : Infinity) - left - width - 6;
+		this.box(item.colour ?? "other", left, y, width, height);
+		if (item.type === "object" && width > 20)
+			this.drawUses(item, y, height);
+		if (width > 30 && (width > roomAfter || width > this.pen.measureText(labelOf(item)).width + 6))
+			this.write(isDark ? "paper" : "ink", labelOf(item), left + 3, y + height / 2 + 1, width - 6);
+		else if (roomAfter > 40)
+			this.write(isDark ? item.colour ?? "" : "faint", labelOf(item), left + width + 3,
+				y + height / 2 + 1, roomAfter);
+		if (item === this.chosen) {
+			this.useColour("ink");
+			this.pen.strokeRect(left - 0.5, y - 0.5, width + 1, height + 1);
+		}
+	}
+
+	/** A tick under an object for each call on it.
+	 * @param {Item} object @param {number} y @param {number} height */
+	drawUses(object, y, height) {
+		let drawnTo = GUTTER - 1;
+		for (const use of this.trace.usesOf.get(object.name) ?? []) {
+			const x = Math.floor(this.xOf(use.at));
+			if (x > drawnTo && x < this.width)
+				this.box("ink", drawnTo = x, y + height - 2, 1, 2);
+		}
+	}
+
+	/** Each pixel shows the highest point in it.
+	 * @param {Point[]} points @param {number} y @param {number} height */
+	drawCurve(points, y, height) {
+		/** @param {Point | undefined} point */
+		const total = point => point ? point.bytes[0] + point.bytes[1] + point.bytes[2] : 0;
+		const peak = points.reduce((most, point) => Math.max(most, total(point)), 1);
+		let next = firstWhere(points.length, i => points[i].at > this.from);
+		for (let x = GUTTER; x < GUTTER + this.plotWidth; x++) {
+			let highest = points[next - 1], top = y + height;
+			for (const end = this.timeAt(x + 1); points[next]?.at < end; next++)
+				highest = total(points[next]) > total(highest) ? points[next] : highest;
+			highest?.bytes.forEach((bytes, kind) => {
+				const length = bytes / peak * height;
+				this.box(MEMORY_KINDS[kind], x, top -= length, 1, length);
+			});
+		}
+		this.write("faint", `peak ${sizeText(peak)}`, 12, y + TRACK_HEIGHT * 1.4);
+	}
+}
