@@ -6,6 +6,7 @@ const MARGIN = 10;
 const NARROWEST_VIEW_NS = 100;
 const TICK_SPACING = 110;
 const HIT_SLACK = 4;
+const LABEL_ROOM_MIN = 30;
 
 class Chart {
 	/** @param {Trace} trace @param {(item: Item | undefined) => void} onPick */
@@ -34,7 +35,8 @@ class Chart {
 			this.redraw();
 		});
 		this.followPointer(onPick);
-		this.fit();
+		// A runtime can spend most of a short run before its first call.
+		this.setView(trace.items.find(item => item.type === "call")?.at ?? trace.start, trace.end);
 	}
 
 	/** @param {(item: Item | undefined) => void} onPick */
@@ -119,7 +121,8 @@ class Chart {
 		this.setView(item.at - margin, item.at + item.took + margin);
 	}
 
-	/** Pans and scrolls only if it is out of view. @param {Item} item */
+	/** Pans and scrolls only if it is out of view.
+	 * @param {Item} item */
 	reveal(item) {
 		const track = this.layout.tracks.find(({ items }) => items.includes(item));
 		const { scrollTop, clientHeight } = this.scroller;
@@ -200,13 +203,13 @@ class Chart {
 		this.drawAxis();
 	}
 
-	/** @param {number} height */
+	/** Shades every other phase.
+	 * @param {number} height */
 	drawPhaseBounds(height) {
-		const items = this.layout.tracks[0]?.items ?? [];
-		for (let i = 0; i < items.length && items[i].type === "phase"; i += 2) {
-			const left = Math.max(GUTTER, this.xOf(items[i].at));
-			const right = Math.min(this.width, this.xOf(items[i].at + items[i].took));
-			if (right - left > 1)
+		for (const item of this.layout.tracks[0]?.items ?? []) {
+			const left = Math.max(GUTTER, this.xOf(item.at));
+			const right = Math.min(this.width, this.xOf(item.at + item.took));
+			if (item.type === "phase" && right - left > 1)
 				this.box("panel", left, 0, right - left, height);
 		}
 	}
@@ -268,20 +271,31 @@ class Chart {
 		const left = Math.floor(Math.max(GUTTER, this.xOf(item.at)));
 		const length = Math.min(this.width, this.xOf(item.at + item.took)) - left;
 		const width = Math.max(item.took ? 1.5 : 3, length > 4 ? length - 1 : length);
-		const isDark = item.colour === "error" || item.colour === "warning" || item.type === "dispatch";
 		const roomAfter = Math.min(this.width, next ? this.xOf(next.at) : Infinity) - left - width - 6;
 		this.box(item.colour ?? "other", left, y, width, height);
 		if (item.type === "object" && width > 20)
 			this.drawUses(item, y, height);
-		if (width > 30 && (width > roomAfter || width > this.pen.measureText(labelOf(item)).width + 6))
-			this.write(isDark ? "paper" : "ink", labelOf(item), left + 3, y + height / 2 + 1, width - 6);
-		else if (roomAfter > 40)
-			this.write(isDark ? item.colour ?? "" : "faint", labelOf(item), left + width + 3,
-				y + height / 2 + 1, roomAfter);
+		this.drawLabel(item, left, y + height / 2 + 1, width, roomAfter);
 		if (item === this.chosen) {
 			this.useColour("ink");
 			this.pen.strokeRect(left - 0.5, y - 0.5, width + 1, height + 1);
 		}
+	}
+
+	/** Beside an ordinary call, a label would make it look longer than it was.
+	 * @param {Item} item @param {number} left @param {number} y
+	 * @param {number} width of its bar @param {number} roomAfter */
+	drawLabel(item, left, y, width, roomAfter) {
+		const isDark = item.colour === "error" || item.colour === "warning" || item.type === "dispatch";
+		const overflow = isDark || item.type === "note" || item.type === "object" || item.type === "phase"
+			? Math.max(0, roomAfter) : 0;
+		if (width + overflow < LABEL_ROOM_MIN)
+			return;
+		if (isDark && overflow > width || item.type === "note")
+			this.write(item.colour ?? "ink", labelOf(item), left + width + 3, y, overflow);
+		else
+			this.write(isDark ? "paper" : "ink", labelOf(item), left + 3, y,
+				width - 4 + (isDark ? 0 : overflow));
 	}
 
 	/** A tick under an object for each call on it.

@@ -5,7 +5,8 @@ const OUTLINE_MAX = 200;
 
 /** @typedef {(Node | string)[]} Content */
 
-/** Leaves out the rows that have no value. @param {(Content | Node | string | undefined)[][]} rows */
+/** Leaves out the rows that have no value.
+ * @param {(Content | Node | string | undefined)[][]} rows */
 function table(rows) {
 	return element("table", "", ...rows.filter(row => row[1] !== undefined).map(row =>
 		element("tr", "", ...row.map(cell => element("td", "", ...[cell ?? ""].flat())))));
@@ -34,7 +35,8 @@ class Details {
 		return button;
 	}
 
-	/** With a link for each object that it names. @param {string} text @returns {Content} */
+	/** With a link for each object that it names.
+	 * @param {string} text @returns {Content} */
 	linked(text) {
 		return text.split(/\b((?:buf|queue|event)\d+)\b/).map(part => {
 			const object = this.trace.objects.get(part);
@@ -54,7 +56,8 @@ class Details {
 		return made;
 	}
 
-	/** What a stretch made and ran: "queue1, 5 buffers". @param {Item} phase */
+	/** What a stretch made and ran: "queue1, 5 buffers".
+	 * @param {Item} phase */
 	outcome(phase) {
 		const { items, objects } = this.trace;
 		/** @type {Map<string, string[]>} */
@@ -94,7 +97,7 @@ class Details {
 				? `What happened: the first ${OUTLINE_MAX} of ${countText(steps.length, "step")}`
 				: "What happened"),
 			table(steps.slice(0, OUTLINE_MAX).map(step => [this.link(step),
-				[element("span", "quiet", `${countText(step.calls ?? 0, "call")} `), ...this.outcome(step)]])),
+				[element("span", "quiet", countText(step.calls ?? 0, "call"))], this.outcome(step)])),
 		];
 	}
 

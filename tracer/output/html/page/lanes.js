@@ -19,7 +19,8 @@ const CURVE_HEIGHT = 48;
 /** Up to this many buffers have a track each. More share tracks, and overlap in the last. */
 const TRACKS_MAX = 64;
 
-/** Puts each item on the first track that is free. @param {Item[]} items */
+/** Puts each item on the first track that is free.
+ * @param {Item[]} items */
 function pack(items) {
 	/** @type {Item[][]} */
 	const tracks = [];
@@ -55,7 +56,7 @@ class Layout {
 		this.hasSeveralProcesses = new Set([...threads.values()].map(own => own[0].pid)).size > 1;
 
 		for (const [pid, phases] of groupBy(types.get("phase") ?? [], item => item.pid))
-			this.addLane(this.hasSeveralProcesses ? `Phases of ${pid}` : "Phases", pack(phases));
+			this.addPhases(this.hasSeveralProcesses ? `Phases of ${pid}` : "Phases", phases);
 		for (const items of threads.values())
 			this.addThread(items);
 		this.addLane("Notes", [types.get("note") ?? []]);
@@ -83,6 +84,12 @@ class Layout {
 	addLane(label, tracks, height = TRACK_HEIGHT) {
 		tracks.filter(items => items.length)
 			.forEach((items, index) => this.addTrack(index ? "" : label, "", items, height));
+	}
+
+	/** They take turns on two tracks, so that a short one has room for its name.
+	 * @param {string} label @param {Item[]} phases */
+	addPhases(label, phases) {
+		this.addLane(label, [0, 1].flatMap(turn => pack(phases.filter((_, i) => i % 2 === turn))));
 	}
 
 	/** @param {Item[]} items */

@@ -6,7 +6,7 @@ const LINE_HEIGHT = 18;
 /** @param {Trace} trace @param {Item} item */
 function lineOf(trace, item) {
 	const took = item.took ? durationText(item.took) : "";
-	const start = `${trace.timeText(item.at, 5).padStart(9)} ${took.padStart(7)}  `;
+	const start = `${(trace.summary.timed ? `${(item.at / 1e6).toFixed(3)} ms` : "").padStart(10)} ${took.padStart(7)}  `;
 	if (item.count || item.type === "note" || item.type === "object")
 		return start + labelOf(item) + (item.count ? ", aggregated" : "");
 	const name = item.type === "dispatch" ? "kernel" : item.name;

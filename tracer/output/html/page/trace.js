@@ -18,7 +18,7 @@
  * @property {boolean} [unfinished]
  * @property {string} [object] that it acts on
  * @property {string[]} [related] objects
- * @property {string} [within] the runtime calls around it
+ * @property {string} [within] the runtime calls around it, or that made an object
  * @property {string} [in]
  * @property {string} [out]
  * @property {string} [result]
@@ -91,7 +91,9 @@ function labelOf(item) {
 		return `${item.name} ×${item.count}`;
 	if (item.type === "note")
 		return item.words ?? "";
-	return item.type === "object" ? `${item.name} ${item.words}` : item.name;
+	if (item.type === "object")
+		return `${item.name} ${item.words}${item.within ? ` · from ${item.within}` : ""}`;
+	return item.name;
 }
 
 /** @param {Item} item */
@@ -162,15 +164,18 @@ class Trace {
 			addTo(this.usesOf, name, item);
 	}
 
-	/** A log without times says only which call released it. @param {Item} object */
+	/** A log without times says only which call released it.
+	 * @param {Item} object */
 	settleLife(object) {
-		const lastUse = this.usesOf.get(object.name)?.at(-1);
+		const uses = this.usesOf.get(object.name), lastUse = uses?.at(-1);
 		const until = object.until ?? (object.released && lastUse ? lastUse.at : this.end);
 		object.took = Math.max(0, until - object.at);
 		object.colour = colourOf(object);
+		object.within = uses?.[0].at === object.at ? uses[0].within : undefined;
 	}
 
-	/** Every word must be somewhere in an item; "buf1" does not find buf10. @param {string} query */
+	/** Every word must be somewhere in an item; "buf1" does not find buf10.
+	 * @param {string} query */
 	search(query) {
 		const patterns = query.trim().split(/\s+/).map(word => new RegExp(
 			word.replace(/[^\w]/g, "\\$&") + (/^(buf|queue|event)\d+$/.test(word) ? "\\b" : ""), "i"));

@@ -47,10 +47,16 @@ function byId(id) {
 	return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** @param {string} text */
+function printable(text) {
+	return text.replace(/[\0-\t\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
+		control => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
 /** @param {string} tag @param {string} className @param {(Node | string)[]} children */
 function element(tag, className, ...children) {
 	const made = document.createElement(tag);
 	made.className = className;
-	made.append(...children);
+	made.append(...children.map(child => typeof child === "string" ? printable(child) : child));
 	return made;
 }

@@ -1,0 +1,105 @@
+"""The export command, and what it puts in a page. test_export_page.py looks at the page."""
+
+import os
+import pty
+import resource
+import signal
+
+import pytest
+
+import kfdt
+import synthetic
+from html_samples import HOSTILE, HOSTILE_SHOWN, MIB, ROUND_CALLS, long_trace, rows_in, story
+
+
+@pytest.fixture
+def rows(kfdtrace, tmp_path):
+    def export(path):
+        result = kfdtrace("export", path, "--format", "html", "-o", "page.html")
+        assert result.returncode == 0, result.stderr
+        return rows_in(tmp_path / "page.html")
+    return export
+
+
+def test_the_calls_are_those_of_json_lines(kfdtrace, rows, save):
+    path = save(kfdt.write(synthetic.every_record_type()))
+    assert [(row["at"], row["tid"], row.get("object")) for row in rows(path)["call"]] == [
+        (line["time_ns"], line["tid"], line["object"])
+        for line in kfdtrace.jsonl(path) if "ret" in line]
+
+
+def test_memory_goes_at_a_free_and_at_the_exit(rows, save):
+    found = rows(save(story()))
+    assert [point["bytes"] for point in found["memory"]] == [
+        [0, 4096, 0], [2 * MIB, 4096, 0], [0, 4096, 0], [0, 0, 0]]
+    assert {row["name"]: (row["words"].split()[:3], row["released"])
+            for row in found["object"]} == {
+        "buf1": (["4", "KiB", "GTT"], False), "buf2": (["2", "MiB", "VRAM"], True),
+        "queue1": (["compute", "AQL", "on"], False)}
+
+
+def test_text_from_the_trace_is_nowhere_in_the_markup(rows, save, tmp_path):
+    found = rows(save(story(HOSTILE)))
+    assert found["phase"][0]["name"] == found["span"][0]["name"] == HOSTILE_SHOWN
+    assert "onerror" not in (tmp_path / "page.html").read_text()
+
+
+def test_a_log_without_times_is_evenly_spaced(rows, source):
+    found = rows(source / "tests/data/logs/rootless-bad.strace")
+    times = [row["at"] for row in found["call"]]
+    assert not found["summary"][0]["timed"] and times == sorted(set(times))
+
+
+def test_aggregation_keeps_the_count_the_failure_the_peak_and_the_end(rows, save):
+    rounds = 220
+    found = rows(save(long_trace(rounds, failing_round=205)))
+    whole = [row for row in found["call"] if "count" not in row]
+    assert len(whole) < 105000
+    assert sum(row.get("count", 1) for row in found["call"]) == rounds * ROUND_CALLS + 3
+    assert max(row["number"] for row in whole) == rounds * ROUND_CALLS + 3
+    failed, = [row for row in whole if row["result"] == "ENOMEM"]
+    assert failed in found["finding"][0]["evidence"]
+    assert max(sum(point["bytes"]) for point in found["memory"]) == 64 * MIB
+    assert len(found["object"]) + found["summary"][0]["unlistedObjects"] == (
+        rounds * ROUND_CALLS // 2 + 1)
+
+
+def test_a_pipe_gets_the_same_page_as_a_file(kfdtrace, rows, save, tmp_path):
+    rows(save(story()))
+    assert kfdtrace("export", "made.kfdt").stdout == (tmp_path / "page.html").read_text()
+
+
+def test_a_terminal_is_refused(kfdtrace, save):
+    ends = pty.openpty()
+    result = kfdtrace("export", save(story()), stdout=ends[1])
+    for end in ends:
+        os.close(end)
+    assert result.returncode == 2 and "name a file with -o" in result.stderr
+
+
+def fill_the_disk():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+
+@pytest.mark.parametrize("operand, out, before, complaint", [
+    ("absent", "old.html", None, "absent: No such file"),
+    ("made.kfdt", "old.html", fill_the_disk, "cannot write old.html: File too large"),
+    ("made.kfdt", "absent/new.html", None, "cannot write absent/new.html: No such file"),
+    ("made.kfdt", "link", None, "link is the input"),
+])
+def test_a_failure_leaves_every_file_as_it_was(kfdtrace, save, tmp_path, operand, out, before,
+                                               complaint):
+    (tmp_path / "link").symlink_to(save(story()))
+    (tmp_path / "old.html").write_text("earlier")
+    files = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    result = kfdtrace("export", operand, "-o", out, preexec_fn=before)
+    assert result.returncode == 2 and complaint in result.stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_a_long_diff_says_what_it_leaves_out(kfdtrace, made, save, tmp_path):
+    made(synthetic.get_version()).rename(tmp_path / "short.kfdt")
+    result = kfdtrace("diff", "--format", "html", "short.kfdt", save(long_trace(21, 0)))
+    assert result.returncode == 1 and result.stdout.count("<div class='line added'>") <= 10000
+    assert "The last 504 lines are left out" in result.stdout
