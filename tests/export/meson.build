@@ -1,1 +1,1 @@
-pytest_files += files()
+pytest_files += files('test_export_html.py', 'test_export_page.py')

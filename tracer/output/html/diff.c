@@ -63,7 +63,8 @@ static void lay_out(struct report *report)
 			latest = *place = 2 * a->partners[i] + 2;
 		else if (a->states[i] != STEP_HIDDEN)
 			APPEND(report->lines, report->line_count) =
-				(struct line){ *place ? *place : latest, i, UNPAIRED, a->states[i] };
+				(struct line){ *place ? *place : latest, i, UNPAIRED,
+					       a->states[i] };
 	}
 	for (uint32_t i = 0; i < b->script->step_count; i++)
 		if (b->states[i] != STEP_HIDDEN)
@@ -155,7 +156,8 @@ static void print_equal_stretch(struct report *report, size_t from, size_t to)
 	fprintf(report->out, "<details class=fold><summary>%zu calls the same</summary>\n", count);
 	print_lines(report, from + lead, from + lead + listed);
 	if (listed < count)
-		fprintf(report->out, "<p class=notice>%zu more are not listed.</p>", count - listed);
+		fprintf(report->out, "<p class=notice>%zu more are not listed.</p>",
+			count - listed);
 	fputs("</details>\n", report->out);
 	print_lines(report, to - trail, to);
 }
@@ -163,8 +165,8 @@ static void print_equal_stretch(struct report *report, size_t from, size_t to)
 static void print_hunk(struct report *report, size_t from, size_t to)
 {
 	const struct line *line = &report->lines[from];
-	const struct step *step = difference_step(
-		report->diff, &(struct difference){ .a = line->a, .b = line->b });
+	const struct step *step =
+		difference_step(report->diff, &(struct difference){ .a = line->a, .b = line->b });
 
 	report->hunks++;
 	fprintf(report->out, "<h3 id=d%zu><a href='#d%zu'>Difference %zu</a>", report->hunks,
@@ -183,7 +185,8 @@ static void print_calls(struct report *report)
 	for (size_t to = 0; from < report->line_count && report->shown < LINES_MAX; from = to) {
 		bool is_same = report->lines[from].state == STEP_SAME;
 
-		while (to < report->line_count && (report->lines[to].state == STEP_SAME) == is_same &&
+		while (to < report->line_count &&
+		       (report->lines[to].state == STEP_SAME) == is_same &&
 		       (is_same || report->shown + to - from < LINES_MAX))
 			to++;
 		(is_same ? print_equal_stretch : print_hunk)(report, from, to);

@@ -221,7 +221,8 @@ void holdings_follow(struct holdings *holdings, struct item item)
 	if (!subject || !event_succeeded(event))
 		return;
 	is_made = request_creates(event_kfd_request(event));
-	if (!is_made && (!request_releases(event_kfd_request(event)) || event->subject_was_released))
+	if (!is_made &&
+	    (!request_releases(event_kfd_request(event)) || event->subject_was_released))
 		return;
 	if (!owner) {
 		owner = xzalloc(sizeof(*owner));

@@ -48,7 +48,8 @@ static struct html_view *html_view_of(struct view *view)
 static struct item item_of(struct html_view *html, const struct event *event)
 {
 	const struct kfdt_record *record = event->first;
-	uint64_t time_ns = record->type == KFDT_SPAN_BEGIN ? event->span->start_ns : record->time_ns;
+	uint64_t time_ns =
+		record->type == KFDT_SPAN_BEGIN ? event->span->start_ns : record->time_ns;
 
 	if (!html->is_timed)
 		html->latest_ns = (int64_t)event->order * UNTIMED_STEP_NS;
@@ -168,7 +169,8 @@ static void write_finding(struct html_view *html, const struct finding *finding)
 		const struct event *event = finding->evidence[i];
 
 		if (event->first->type != KFDT_PHASE || event->phase)
-			json_object_array_add(evidence, item_row(html->model, item_of(html, event)));
+			json_object_array_add(evidence,
+					      item_row(html->model, item_of(html, event)));
 	}
 	rows_add(html->rows, row);
 }
