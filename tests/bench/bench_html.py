@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 # SPDX-License-Identifier: MIT
 """How long the HTML timeline takes to write, to open in Chromium, and to draw while it pans."""
 

@@ -55,7 +55,8 @@ def pixel_at(page, x, y):
     page.evaluate(DRAWN)
     return page.evaluate(f"""{{
         const {{ canvas }} = page.chart, copy = new OffscreenCanvas(1, 1).getContext("2d");
-        copy.drawImage(canvas, -Math.round({x}), Math.round(canvas.getBoundingClientRect().y - {y}));
+        const {{ top }} = canvas.getBoundingClientRect();
+        copy.drawImage(canvas, -Math.round({x}), Math.round(top - {y}));
         [...copy.getImageData(0, 0, 1, 1).data] }}""")
 
 

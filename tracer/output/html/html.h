@@ -7,7 +7,7 @@
 
 #include "model/model.h"
 
-/* Made by embed.py from page/. What is particular to a trace goes between the two halves. */
+/* Made by embed_page.py from page/. What is particular to a trace goes between the two halves. */
 extern const char html_timeline_head[], html_timeline_tail[], html_diff_head[], html_diff_tail[];
 
 /* A JSON array, deflated and in base64: it is small, and no text in it can be taken for markup. */

@@ -121,6 +121,9 @@ static void tell(struct row *told, json_object *row, const struct model *model,
 	if (event_is_call(event)) {
 		tell_call(told, &model->gpus, event);
 		tell_chain(told, event, true);
+		take_text(row, "chain", &told->chain);
+		tell_stack(told, event, true);
+		take_text(row, "stack", &told->chain);
 		told->tone = event->exit ? told->tone : TONE_WARNING;
 	} else if (type == KFDT_DISPATCH) {
 		json_object *fields = json_object_new_object();
@@ -168,7 +171,6 @@ json_object *item_row(const struct model *model, struct item item)
 	tell(&told, row, model, event);
 	row_render(&told, &words, 0, 0);
 	take_text(row, "words", &words);
-	take_text(row, "chain", &told.chain);
 	if (tones[told.tone])
 		json_set_string(row, "tone", tones[told.tone]);
 	if (event->span)

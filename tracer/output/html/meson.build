@@ -1,6 +1,6 @@
 output_sources += files('diff.c', 'groups.c', 'holdings.c', 'item.c', 'rows.c', 'view.c')
 
-embed = find_program('embed.py')
+embed = find_program('embed_page.py')
 pages = {
   'diff': files('page/diff.html', 'page/base.css', 'page/diff.css'),
   'timeline': files(

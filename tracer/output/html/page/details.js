@@ -137,6 +137,7 @@ class Details {
 				["inside", item.within],
 				["result", item.result],
 				["in the driver", item.chain && element("pre", "", item.chain)],
+				["stack", item.stack && element("pre", "", item.stack)],
 				["calls", item.calls === undefined ? undefined : [`${item.calls} `, ...this.outcome(item)]],
 				["time in them", item.busy === undefined ? undefined : durationText(item.busy)],
 				["fate", item.type === "object" ? fate : undefined],

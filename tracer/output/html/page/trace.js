@@ -23,6 +23,7 @@
  * @property {string} [out]
  * @property {string} [result]
  * @property {string} [chain] the driver's functions that failed
+ * @property {string} [stack]
  * @property {Record<string, unknown>} [fields] of a dispatch
  * @property {number} [depth] of a span
  * @property {number} [calls] in a span or a phase
@@ -181,7 +182,7 @@ class Trace {
 			word.replace(/[^\w]/g, "\\$&") + (/^(buf|queue|event)\d+$/.test(word) ? "\\b" : ""), "i"));
 		return this.items.filter(item => {
 			item.searchText ??= [item.name, item.words, item.within, item.in, item.out, item.object,
-				item.related, item.fields?.kernel].join(" ");
+				item.related, item.chain, item.stack, item.fields?.kernel].join(" ");
 			return patterns.every(pattern => pattern.test(item.searchText ?? ""));
 		});
 	}

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Usage: embed.py OUT.c PAGE.html [FILE.css | FILE.js]...
+"""Usage: embed_page.py OUT.c PAGE.html [FILE.css | FILE.js]...
 
 Makes a page into two C arrays: what comes before its @CONTENT@, and what comes after.
 Its Content-Security-Policy allows these styles and scripts, by their hashes, and nothing else."""
