@@ -18,6 +18,7 @@ static const char help[] =
 	"Usage: kfdtrace export FILE [OPTION]...\n"
 	"Write the timeline of a trace or a log for a graphical viewer.\n\n"
 	"  --format FORMAT   html (the default): one page that works offline\n"
+	"                    perfetto: a trace for Perfetto's UI and trace processor\n"
 	"  -o, --output OUT  where to write; needed if standard output is a terminal\n"
 	"  -h, --help        print this text\n\n"
 	"Exit status: 0, or 2 if the trace is damaged or cannot be read, or OUT cannot be "
@@ -28,6 +29,7 @@ static const struct format {
 	struct view *(*new_view)(FILE *out);
 } formats[] = {
 	{ "html", html_view_new },
+	{ "perfetto", perfetto_view_new },
 };
 
 struct job {

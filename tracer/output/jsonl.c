@@ -44,13 +44,13 @@ static void print_line(struct jsonl_view *jsonl, json_object *line)
 	json_object_put(line);
 }
 
-static void set_origin(const struct jsonl_view *jsonl, json_object *line,
+static void set_origin(const struct model *model, json_object *line,
 		       const struct kfdt_record *record)
 {
 	json_set_number(line, "pid", record_has_pid(record), record->pid);
 	json_set_number(line, "tid", !(record->flags & KFDT_NO_THREAD), record->tid);
 	json_set_number(line, "time_ns", !(record->flags & KFDT_NO_TIME),
-			(int64_t)(record->time_ns - jsonl->model->origin_ns));
+			(int64_t)(record->time_ns - model->origin_ns));
 	if (record_line(record))
 		json_set(line, "line", json_object_new_uint64(record_line(record)));
 }
@@ -68,9 +68,9 @@ static json_object *name_of(const struct object *object)
 	return object ? new_name(object_kind_name(object->key.kind), object->number) : NULL;
 }
 
-static json_object *gpu_name(const struct jsonl_view *jsonl, uint32_t id)
+static json_object *gpu_name(const struct model *model, uint32_t id)
 {
-	const struct gpu *gpu = gpus_find(&jsonl->model->gpus, id);
+	const struct gpu *gpu = gpus_find(&model->gpus, id);
 
 	return gpu ? new_name("gpu", gpu->number) : NULL;
 }
@@ -98,11 +98,10 @@ static json_object *roles_of(const struct object *buffer)
 	return roles;
 }
 
-static void set_objects(const struct jsonl_view *jsonl, json_object *line,
-			const struct event *event)
+static void set_objects(const struct model *model, json_object *line, const struct event *event)
 {
 	const struct object *subject = event->subject;
-	json_object *gpu = subject ? gpu_name(jsonl, subject->gpu_id) : NULL;
+	json_object *gpu = subject ? gpu_name(model, subject->gpu_id) : NULL;
 	unsigned int request = event_kfd_request(event);
 
 	json_set(line, "object", name_of(subject));
@@ -187,7 +186,7 @@ static void set_request(json_object *line, const struct event *event)
 	text_free(&note);
 }
 
-static json_object *call_line(const struct jsonl_view *jsonl, const struct event *event)
+static json_object *call_line(const struct model *model, const struct event *event)
 {
 	static const char *const devices[] = { [KFDT_KFD] = "kfd", [KFDT_DRM] = "drm" };
 	const struct kfdt_call *call = event_call(event);
@@ -207,7 +206,7 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 
 		json_set(line, "path", event->entry ? json_new_text(path.data, path.size) : NULL);
 	}
-	set_origin(jsonl, line, event->first);
+	set_origin(model, line, event->first);
 	set_result(line, event);
 	json_add_fields(line, "in", event, event->entry);
 	if (call->syscall == KFDT_IOCTL) {
@@ -227,7 +226,7 @@ static json_object *call_line(const struct jsonl_view *jsonl, const struct event
 		json_set(line, "injected", json_object_new_boolean(true));
 		json_set_string(line, "injection", injection_name(event));
 	}
-	set_objects(jsonl, line, event);
+	set_objects(model, line, event);
 	set_chain(line, event);
 	json_set_spans(line, event->span);
 	json_set_stack(line, event->stack);
@@ -246,8 +245,7 @@ static json_object *text_list(const struct kfdt_record *record)
 	return array;
 }
 
-static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
-			    const struct event *event)
+static void set_note_fields(const struct model *model, json_object *line, const struct event *event)
 {
 	const struct kfdt_note *note = record_note(event->first);
 	struct abi_bytes text = record_text(event->first);
@@ -294,7 +292,7 @@ static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
 		break;
 	case KFDT_VM_FAULT:
 		json_set_number(line, "gpu_id", true, note->value);
-		json_set(line, "gpu", gpu_name(jsonl, note->value));
+		json_set(line, "gpu", gpu_name(model, note->value));
 		json_set(line, "address",
 			 note->detail == KFDT_NO_ADDRESS ? NULL : json_new_address(note->detail));
 		break;
@@ -316,7 +314,7 @@ static void set_note_fields(const struct jsonl_view *jsonl, json_object *line,
 	case KFDT_SMI_EVENT:
 		json_add_smi_event(line, note);
 		json_set_number(line, "gpu_id", true, note->value);
-		json_set(line, "gpu", gpu_name(jsonl, note->value));
+		json_set(line, "gpu", gpu_name(model, note->value));
 		json_set(line, "object", name_of(event->subject));
 		break;
 	case KFDT_END:
@@ -362,6 +360,18 @@ static const char *note_type(const struct kfdt_note *note)
 	return types[note->head.type] ? types[note->head.type] : "unknown";
 }
 
+json_object *json_new_event(const struct model *model, const struct event *event)
+{
+	json_object *line;
+
+	if (event_is_call(event))
+		return call_line(model, event);
+	line = new_line(note_type(record_note(event->first)));
+	set_origin(model, line, event->first);
+	set_note_fields(model, line, event);
+	return line;
+}
+
 static void print_header(struct jsonl_view *jsonl, const char *type, json_object *facts)
 {
 	json_object *line = new_line(type);
@@ -386,19 +396,13 @@ static void show(struct view *view, const struct event *event, enum showing show
 		return;
 	if (event_is_routine_sample(event) && !jsonl->verbose)
 		return;
-	if (event_is_call(event)) {
-		print_line(jsonl, call_line(jsonl, event));
-	} else if (event->first->type == KFDT_HEADER) {
+	if (event->first->type == KFDT_HEADER) {
 		json_object *facts = header_parse(event->first);
 
 		print_header(jsonl, "header_update", facts);
 		json_object_put(facts);
 	} else {
-		json_object *line = new_line(note_type(record_note(event->first)));
-
-		set_origin(jsonl, line, event->first);
-		set_note_fields(jsonl, line, event);
-		print_line(jsonl, line);
+		print_line(jsonl, json_new_event(jsonl->model, event));
 	}
 }
 

@@ -35,3 +35,4 @@ output_sources = files(
 )
 
 subdir('html')
+subdir('perfetto')

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT */
+#include "output/perfetto/tracks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "model/place.h"
+#include "output/field_text.h"
+#include "output/story.h"
+
+struct group *find_group(const struct canvas *canvas, uint32_t pid)
+{
+	struct group *group;
+
+	HASH_FIND(hh, canvas->processes, &pid, sizeof(pid), group);
+	return group;
+}
+
+void name_group(struct canvas *canvas, const struct group *group, const struct process *process)
+{
+	struct text name = { 0 };
+	struct abi_bytes command = record_text(process->start), program;
+
+	if (text_list_next(&command, &program))
+		text_add_printable(&name, (const char *)program.data, program.size);
+	else
+		text_add(&name, "process");
+	if (json_object_get_boolean(json_member(canvas->model->header, "virtual")))
+		text_add(&name, " (virtual GPU)");
+	if (group->has_pid)
+		stream_process(canvas->stream, group->id, group->pid, text_string(&name));
+	text_free(&name);
+}
+
+struct group *group_of(struct canvas *canvas, const struct event *event)
+{
+	struct group *group = find_group(canvas, event->process->pid);
+
+	if (group)
+		return group;
+	group = xzalloc(sizeof(*group));
+	group->pid = event->process->pid;
+	/* Perfetto's process 0 is the idle task, so the tracks of a log with no pids have none. */
+	group->has_pid = group->pid != 0;
+	if (group->has_pid)
+		group->id = stream_id(canvas->stream, group->pid, event->order);
+	HASH_ADD(hh, canvas->processes, pid, sizeof(group->pid), group);
+	name_group(canvas, group, event->process);
+	return group;
+}
+
+void remove_group(struct canvas *canvas, struct group *group)
+{
+	HASH_DRAIN(group->tracks, free);
+	if (group == &canvas->whole)
+		return;
+	HASH_DEL(canvas->processes, group);
+	free(group);
+}
+
+static void add_queue(struct text *name, const struct gpus *gpus, const struct object *queue)
+{
+	if (!queue) {
+		text_add(name, "unknown queue");
+		return;
+	}
+	text_add_object(name, queue);
+	text_add(name, " on ");
+	text_add_gpu(name, gpus, queue->gpu_id);
+}
+
+static void declare(struct canvas *canvas, const struct group *group, const struct track *track,
+		    const struct object *queue)
+{
+	static const char *const names[] = {
+		[TRACK_PHASES] = "phases",
+		[TRACK_DRIVER] = "driver events",
+		[TRACK_MESSAGES] = "messages",
+		[TRACK_FINDINGS] = "findings",
+	};
+	uint64_t number = track->key.number;
+	struct text name = { 0 };
+
+	switch (track->key.kind) {
+	case TRACK_THREAD:
+		if (group->has_pid && number) {
+			stream_thread(canvas->stream, track->id, group->pid, number);
+			return;
+		}
+		text_printf(&name, number ? "thread %" PRIu64 : "calls", number);
+		break;
+	case TRACK_MEMORY:
+		text_add_gpu(&name, &canvas->model->gpus, number >> 32);
+		text_add(&name, " ");
+		text_add_flags(&name, memory_kind_words, (uint32_t)number, "|");
+		stream_byte_counter(canvas->stream, track->id, group->id, name.data);
+		text_free(&name);
+		return;
+	case TRACK_QUEUE:
+		add_queue(&name, &canvas->model->gpus, queue);
+		break;
+	default:
+		text_add(&name, names[track->key.kind]);
+		break;
+	}
+	stream_track(canvas->stream, track->id, group->id, name.data);
+	text_free(&name);
+}
+
+static struct track *find_track(const struct group *group, struct track_key key)
+{
+	struct track *track;
+
+	HASH_FIND(hh, group->tracks, &key, sizeof(key), track);
+	return track;
+}
+
+struct track *track_of(struct canvas *canvas, struct group *group, struct track_key key,
+		       const struct object *queue)
+{
+	struct track *track = find_track(group, key);
+
+	if (track)
+		return track;
+	track = xzalloc(sizeof(*track));
+	track->key = key;
+	track->id = stream_id(canvas->stream, hash_mix(group->id, key.kind), key.number);
+	HASH_ADD(hh, group->tracks, key, sizeof(key), track);
+	declare(canvas, group, track, queue);
+	return track;
+}
+
+void forget_track(struct group *group, struct track_key key)
+{
+	struct track *track = find_track(group, key);
+
+	if (track)
+		HASH_DEL(group->tracks, track);
+	free(track);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+/* The tracks of each running process, declared on first use, and the slices open on them. */
+#ifndef PERFETTO_TRACKS_H
+#define PERFETTO_TRACKS_H
+
+#include "model/model.h"
+#include "output/perfetto/stream.h"
+
+/* With what tells one from another of its kind. */
+enum track_kind {
+	TRACK_THREAD, /* the tid */
+	TRACK_QUEUE,  /* the queue's number, or 0 if it is unknown */
+	TRACK_MEMORY, /* the gpu_id, above 32 bits of flags */
+	TRACK_PHASES,
+	TRACK_DRIVER,
+	TRACK_MESSAGES,
+	TRACK_FINDINGS,
+};
+
+struct slice {
+	struct event *event; /* a call, or the note that began a span or a phase */
+	uint64_t start_ns;
+	struct slice *outer;
+};
+
+struct track {
+	struct track_key {
+		uint64_t kind, number;
+	} key;
+	uint64_t id;
+	uint64_t latest_ns; /* of its last mark, which the next must not precede */
+	struct slice *innermost;
+	uint64_t bytes; /* on a counter */
+	UT_hash_handle hh;
+};
+
+/* A process, through all of its execs. Zero is the group for the trace as a whole. */
+struct group {
+	uint32_t pid;
+	bool has_pid;
+	uint64_t id;
+	struct track *tracks;
+	UT_hash_handle hh;
+};
+
+struct canvas {
+	struct stream *stream;
+	const struct model *model;
+	struct group whole, *processes;
+};
+
+/* NULL unless the process has tracks. */
+struct group *find_group(const struct canvas *canvas, uint32_t pid);
+struct group *group_of(struct canvas *canvas, const struct event *event);
+void name_group(struct canvas *canvas, const struct group *group, const struct process *process);
+/* Its slices must have ended. */
+void remove_group(struct canvas *canvas, struct group *group);
+
+/* @queue is for the name of a TRACK_QUEUE, and can be NULL. */
+struct track *track_of(struct canvas *canvas, struct group *group, struct track_key key,
+		       const struct object *queue);
+void forget_track(struct group *group, struct track_key key);
+
+#endif
