@@ -4,6 +4,7 @@ import dataclasses
 import io
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from typing import IO
 
 import zstandard
 
@@ -93,7 +94,7 @@ def varint(value: int) -> bytes:
     return bytes([value]) if value < 0x80 else bytes([value & 0x7f | 0x80]) + varint(value >> 7)
 
 
-def read_varint(stream: io.BytesIO) -> int:
+def read_varint(stream: IO[bytes]) -> int:
     byte = stream.read(1)[0]
     return byte if byte < 0x80 else byte & 0x7f | read_varint(stream) << 7
 

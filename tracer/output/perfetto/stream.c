@@ -117,7 +117,7 @@ void stream_process(struct stream *stream, uint64_t id, uint32_t pid, const char
 	Pf__Process process = PF__PROCESS__INIT;
 
 	process.pid = pid;
-	process.name = printable(stream, name, strlen(name));
+	process.name = name ? printable(stream, name, strlen(name)) : NULL;
 	track.process = &process;
 	write_track(stream, &track, id, 0, NULL);
 }

@@ -16,10 +16,20 @@ struct group *find_group(const struct canvas *canvas, uint32_t pid)
 	return group;
 }
 
-void name_group(struct canvas *canvas, const struct group *group, const struct process *process)
+void group_set_process(struct group *group, struct process *process)
+{
+	struct process *earlier = group->process;
+
+	group->process = process_get(process);
+	if (earlier)
+		process_put(earlier);
+}
+
+/* Perfetto keeps a process's first name, so it gets none until its last exec is known. */
+static void name_group(struct canvas *canvas, const struct group *group)
 {
 	struct text name = { 0 };
-	struct abi_bytes command = record_text(process->start), program;
+	struct abi_bytes command = record_text(group->process->start), program;
 
 	if (text_list_next(&command, &program))
 		text_add_printable(&name, (const char *)program.data, program.size);
@@ -27,8 +37,7 @@ void name_group(struct canvas *canvas, const struct group *group, const struct p
 		text_add(&name, "process");
 	if (json_object_get_boolean(json_member(canvas->model->header, "virtual")))
 		text_add(&name, " (virtual GPU)");
-	if (group->has_pid)
-		stream_process(canvas->stream, group->id, group->pid, text_string(&name));
+	stream_process(canvas->stream, group->id, group->pid, text_string(&name));
 	text_free(&name);
 }
 
@@ -41,11 +50,12 @@ struct group *group_of(struct canvas *canvas, const struct event *event)
 	group = xzalloc(sizeof(*group));
 	group->pid = event->process->pid;
 	/* Perfetto's process 0 is the idle task, so the tracks of a log with no pids have none. */
-	group->has_pid = group->pid != 0;
-	if (group->has_pid)
+	if (group->pid) {
 		group->id = stream_id(canvas->stream, group->pid, event->order);
+		stream_process(canvas->stream, group->id, group->pid, NULL);
+	}
 	HASH_ADD(hh, canvas->processes, pid, sizeof(group->pid), group);
-	name_group(canvas, group, event->process);
+	group_set_process(group, event->process);
 	return group;
 }
 
@@ -54,7 +64,10 @@ void remove_group(struct canvas *canvas, struct group *group)
 	HASH_DRAIN(group->tracks, free);
 	if (group == &canvas->whole)
 		return;
+	if (group->pid)
+		name_group(canvas, group);
 	HASH_DEL(canvas->processes, group);
+	process_put(group->process);
 	free(group);
 }
 
@@ -83,7 +96,7 @@ static void declare(struct canvas *canvas, const struct group *group, const stru
 
 	switch (track->key.kind) {
 	case TRACK_THREAD:
-		if (group->has_pid && number) {
+		if (group->pid && number) {
 			stream_thread(canvas->stream, track->id, group->pid, number);
 			return;
 		}

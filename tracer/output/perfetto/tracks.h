@@ -37,7 +37,7 @@ struct track {
 /* A process, through all of its execs. Zero is the group for the trace as a whole. */
 struct group {
 	uint32_t pid;
-	bool has_pid;
+	struct process *process; /* its latest incarnation */
 	uint64_t id;
 	struct track *tracks;
 	UT_hash_handle hh;
@@ -52,7 +52,7 @@ struct canvas {
 /* NULL unless the process has tracks. */
 struct group *find_group(const struct canvas *canvas, uint32_t pid);
 struct group *group_of(struct canvas *canvas, const struct event *event);
-void name_group(struct canvas *canvas, const struct group *group, const struct process *process);
+void group_set_process(struct group *group, struct process *process);
 /* Its slices must have ended. */
 void remove_group(struct canvas *canvas, struct group *group);
 

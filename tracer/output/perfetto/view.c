@@ -294,7 +294,7 @@ static void show_process_change(struct perfetto_view *perfetto, const struct eve
 	if (has_exited || note->detail == KFDT_START_FORK)
 		remove_group(&perfetto->canvas, group);
 	else
-		name_group(&perfetto->canvas, group, event->process);
+		group_set_process(group, event->process);
 }
 
 static void show_finding(struct perfetto_view *perfetto, struct finding *finding, uint64_t time_ns)
