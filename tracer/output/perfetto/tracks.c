@@ -151,3 +151,49 @@ void forget_track(struct group *group, struct track_key key)
 		HASH_DEL(group->tracks, track);
 	free(track);
 }
+
+struct mark mark_on(struct canvas *canvas, struct track *track, uint64_t time_ns)
+{
+	track->latest_ns = MAX(track->latest_ns, time_ns);
+	canvas->first_ns = MIN(canvas->first_ns, track->latest_ns);
+	canvas->last_ns = MAX(canvas->last_ns, track->latest_ns);
+	return (struct mark){ .track = track->id, .time_ns = track->latest_ns };
+}
+
+uint64_t slice_end(const struct slice *slice, uint64_t limit_ns)
+{
+	const struct event *event = slice->event;
+	uint64_t duration_ns = 0;
+
+	if (event->first->type == KFDT_SPAN_BEGIN && event->span->ended)
+		return event->span->end_ns;
+	if (!event->exit)
+		return limit_ns;
+	if (!(event->exit->flags & KFDT_NO_TIME))
+		return event->exit->time_ns;
+	event_duration(event, &duration_ns);
+	return slice->start_ns + duration_ns;
+}
+
+bool slice_encloses(const struct slice *slice, const struct event *event, uint64_t now_ns)
+{
+	const struct event *outer = slice->event;
+	const struct span *span = event->span;
+
+	if (event_is_call(outer) && event_is_call(event))
+		return event->first->depth > outer->first->depth &&
+		       slice_end(slice, now_ns) >= now_ns;
+	if (event_is_call(outer))
+		return slice_end(slice, now_ns) > now_ns;
+	if (event->first->type == KFDT_SPAN_END)
+		span = span->parent;
+	while (span && span != outer->span)
+		span = span->parent;
+	return span;
+}
+
+void track_set_bytes(struct canvas *canvas, struct track *track, uint64_t time_ns, uint64_t bytes)
+{
+	track->bytes = bytes;
+	stream_count(canvas->stream, track->id, mark_on(canvas, track, time_ns).time_ns, bytes);
+}

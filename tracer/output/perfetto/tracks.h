@@ -47,6 +47,7 @@ struct canvas {
 	struct stream *stream;
 	const struct model *model;
 	struct group whole, *processes;
+	uint64_t first_ns, last_ns; /* of all marks */
 };
 
 /* NULL unless the process has tracks. */
@@ -60,5 +61,14 @@ void remove_group(struct canvas *canvas, struct group *group);
 struct track *track_of(struct canvas *canvas, struct group *group, struct track_key key,
 		       const struct object *queue);
 void forget_track(struct group *group, struct track_key key);
+
+/* Perfetto sorts by time, so one that ran backwards is moved up: it would pair the wrong ends. */
+struct mark mark_on(struct canvas *canvas, struct track *track, uint64_t time_ns);
+void track_set_bytes(struct canvas *canvas, struct track *track, uint64_t time_ns, uint64_t bytes);
+
+/* One with no end of its own lasts until something shows that it is over: @limit_ns. */
+uint64_t slice_end(const struct slice *slice, uint64_t limit_ns);
+/* Whether a call, or a span's beginning or end, of the same thread is inside it. */
+bool slice_encloses(const struct slice *slice, const struct event *event, uint64_t now_ns);
 
 #endif

@@ -25,7 +25,6 @@ struct perfetto_view {
 	struct check *check;
 	struct canvas canvas;
 	uint64_t now_ns; /* when the event being shown began */
-	uint64_t first_ns, last_ns;
 	bool made_up_times;
 	struct text words;
 };
@@ -39,15 +38,6 @@ static struct text *fresh_words(struct perfetto_view *perfetto)
 {
 	text_clear(&perfetto->words);
 	return &perfetto->words;
-}
-
-/* Perfetto sorts by time, so times that ran backwards would pair the wrong ends. */
-static struct mark mark_on(struct perfetto_view *perfetto, struct track *track, uint64_t time_ns)
-{
-	track->latest_ns = MAX(track->latest_ns, time_ns);
-	perfetto->first_ns = MIN(perfetto->first_ns, track->latest_ns);
-	perfetto->last_ns = MAX(perfetto->last_ns, track->latest_ns);
-	return (struct mark){ .track = track->id, .time_ns = track->latest_ns };
 }
 
 /* Its line of JSON, less what the slice and its place already say. */
@@ -88,22 +78,6 @@ static uint64_t flow_of(const struct perfetto_view *perfetto, const struct objec
 	return stream_id(perfetto->canvas.stream, SCOPE_FLOWS + object->key.kind, object->number);
 }
 
-/* A call that never returned lasts until something shows that it is over: @limit_ns. */
-static uint64_t end_of(const struct slice *slice, uint64_t limit_ns)
-{
-	const struct event *event = slice->event;
-	uint64_t duration_ns = 0;
-
-	if (event->first->type == KFDT_SPAN_BEGIN && event->span->ended)
-		return event->span->end_ns;
-	if (!event->exit)
-		return limit_ns;
-	if (!(event->exit->flags & KFDT_NO_TIME))
-		return event->exit->time_ns;
-	event_duration(event, &duration_ns);
-	return slice->start_ns + duration_ns;
-}
-
 /* An instant inside the slice, since Perfetto colours a slice by its name alone. */
 static void flag_trouble(struct perfetto_view *perfetto, struct mark mark, const struct event *call)
 {
@@ -121,7 +95,7 @@ static void end_slice(struct perfetto_view *perfetto, struct track *track, uint6
 {
 	struct slice *slice = track->innermost;
 	struct event *event = slice->event;
-	struct mark mark = mark_on(perfetto, track, end_of(slice, limit_ns));
+	struct mark mark = mark_on(&perfetto->canvas, track, slice_end(slice, limit_ns));
 
 	if (event_is_call(event)) {
 		flag_trouble(perfetto, mark, event);
@@ -142,7 +116,7 @@ static void end_slice(struct perfetto_view *perfetto, struct track *track, uint6
 static void begin_slice(struct perfetto_view *perfetto, struct track *track,
 			const struct event *event, const char *category, const char *name)
 {
-	struct mark mark = mark_on(perfetto, track, perfetto->now_ns);
+	struct mark mark = mark_on(&perfetto->canvas, track, perfetto->now_ns);
 	struct slice *slice = xzalloc(sizeof(*slice));
 
 	*slice = (struct slice){ event_get((struct event *)event), mark.time_ns, track->innermost };
@@ -152,22 +126,6 @@ static void begin_slice(struct perfetto_view *perfetto, struct track *track,
 	stream_begin(perfetto->canvas.stream, mark);
 }
 
-static bool encloses(const struct slice *slice, const struct event *event, uint64_t now_ns)
-{
-	const struct event *outer = slice->event;
-	const struct span *span = event->span;
-
-	if (event_is_call(outer) && event_is_call(event))
-		return event->first->depth > outer->first->depth && end_of(slice, now_ns) >= now_ns;
-	if (event_is_call(outer))
-		return end_of(slice, now_ns) > now_ns;
-	if (event->first->type == KFDT_SPAN_END)
-		span = span->parent;
-	while (span && span != outer->span)
-		span = span->parent;
-	return span;
-}
-
 /* Ends the slices of the event's thread that it is not inside. */
 static struct track *reach(struct perfetto_view *perfetto, const struct event *event)
 {
@@ -175,16 +133,9 @@ static struct track *reach(struct perfetto_view *perfetto, const struct event *e
 	struct track *track = track_of(canvas, group_of(canvas, event),
 				       (struct track_key){ TRACK_THREAD, event->first->tid }, NULL);
 
-	while (track->innermost && !encloses(track->innermost, event, perfetto->now_ns))
+	while (track->innermost && !slice_encloses(track->innermost, event, perfetto->now_ns))
 		end_slice(perfetto, track, perfetto->now_ns);
 	return track;
-}
-
-static void set_bytes(struct perfetto_view *perfetto, struct track *track, uint64_t bytes)
-{
-	track->bytes = bytes;
-	stream_count(perfetto->canvas.stream, track->id,
-		     mark_on(perfetto, track, perfetto->now_ns).time_ns, bytes);
 }
 
 static void follow_subject(struct perfetto_view *perfetto, const struct event *call)
@@ -203,9 +154,9 @@ static void follow_subject(struct perfetto_view *perfetto, const struct event *c
 		return;
 	key.number = (uint64_t)object->gpu_id << 32 | (object->type & KFD_MEMORY_KINDS);
 	track = track_of(&perfetto->canvas, group, key, NULL);
-	set_bytes(perfetto, track,
-		  is_made ? track->bytes + object->size
-			  : track->bytes - MIN(track->bytes, object->size));
+	track_set_bytes(&perfetto->canvas, track, perfetto->now_ns,
+			is_made ? track->bytes + object->size
+				: track->bytes - MIN(track->bytes, object->size));
 }
 
 static const char *category_of(const struct kfdt_call *call)
@@ -225,7 +176,7 @@ static void show_call(struct perfetto_view *perfetto, const struct event *call)
 	begin_slice(perfetto, track, call, category_of(record_call(call->first)),
 		    text_string(&perfetto->words));
 	if (call->first->flags & KFDT_NO_TIME)
-		perfetto->now_ns = end_of(track->innermost, perfetto->now_ns);
+		perfetto->now_ns = slice_end(track->innermost, perfetto->now_ns);
 }
 
 static void show_phase(struct perfetto_view *perfetto, const struct event *event)
@@ -249,7 +200,7 @@ static void show_dispatch(struct perfetto_view *perfetto, const struct event *ev
 
 	json_set_number(arguments, "tid", true, event->first->tid);
 	text_add_kernel_name(fresh_words(perfetto), event->first, false);
-	put_instant(perfetto, mark_on(perfetto, track, perfetto->now_ns), "dispatch", arguments);
+	put_instant(perfetto, mark_on(canvas, track, perfetto->now_ns), "dispatch", arguments);
 }
 
 /* On a track of the process that it names, or else of the whole trace. */
@@ -264,7 +215,7 @@ static void show_note(struct perfetto_view *perfetto, const struct event *event,
 
 	tell_note(fresh_words(perfetto), &canvas->model->gpus, record_note(record));
 	tell_note_subject(&perfetto->words, event);
-	put_instant(perfetto, mark_on(perfetto, track, perfetto->now_ns), category,
+	put_instant(perfetto, mark_on(canvas, track, perfetto->now_ns), category,
 		    arguments_of(perfetto, event));
 }
 
@@ -275,7 +226,7 @@ static void stop_group(struct perfetto_view *perfetto, struct group *group)
 		while (track->innermost)
 			end_slice(perfetto, track, perfetto->now_ns);
 		if (track->bytes)
-			set_bytes(perfetto, track, 0);
+			track_set_bytes(&perfetto->canvas, track, perfetto->now_ns, 0);
 	}
 }
 
@@ -370,7 +321,7 @@ static void start(struct view *view, const struct model *model)
 	perfetto->canvas.model = model;
 	perfetto->canvas.stream = stream_new(perfetto->out, seed);
 	perfetto->now_ns = model->origin_ns;
-	perfetto->first_ns = UINT64_MAX;
+	perfetto->canvas.first_ns = UINT64_MAX;
 }
 
 static void show(struct view *view, const struct event *event, enum showing showing)
@@ -414,9 +365,9 @@ static void show_title(struct perfetto_view *perfetto)
 	if (perfetto->made_up_times)
 		text_add(&perfetto->words, " · times are made up");
 	stream_begin(canvas->stream,
-		     (struct mark){ mark.track, MIN(perfetto->first_ns, perfetto->now_ns), "title",
+		     (struct mark){ mark.track, MIN(canvas->first_ns, perfetto->now_ns), "title",
 				    perfetto->words.data, json_object_get(canvas->model->header) });
-	mark.time_ns = MAX(perfetto->last_ns, perfetto->now_ns);
+	mark.time_ns = MAX(canvas->last_ns, perfetto->now_ns);
 	stream_end(canvas->stream, mark);
 }
 
