@@ -55,5 +55,10 @@ analysis_sources = files(
   'rules/use_after_free.c',
   'rules/vital_buffer.c',
   'rules/wait_spin.c',
+  'summary/durations.c',
+  'summary/groups.c',
+  'summary/pools.c',
+  'summary/summary.c',
+  'summary/traits.c',
   'tally.c',
 )

@@ -39,13 +39,24 @@ static struct activity *activity_of_phase(struct tally *tally, struct phase *pha
 	return &found->activity;
 }
 
+static struct abi_bytes name_in_log(const struct event *event)
+{
+	const struct kfdt_record *head = &event_call(event)->head;
+
+	return head->flags & KFDT_BY_NAME ? record_text(head) : part_bytes(NULL);
+}
+
 static struct request_key key_of(const struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
 	struct request_key key = { event->request, 0, call->syscall, CLASS_OTHER_CALL };
 
 	if (call->syscall == KFDT_IOCTL) {
-		key.unknown = event->request ? 0 : call->request;
+		if (!event->request) {
+			struct abi_bytes name = name_in_log(event);
+
+			key.unknown = name.size ? hash_bytes(name.data, name.size) : call->request;
+		}
 		key.call_class = call->device == KFDT_KFD ? CLASS_KFD_IOCTL : CLASS_DRM_IOCTL;
 	}
 	return key;
@@ -81,20 +92,29 @@ static bool is_better_example(const struct call_counts *before, const struct eve
 	return event->expected ? !before->failed : before->failed == before->expected;
 }
 
-static void count_call(struct activity *activity, const struct event *event)
+const struct request_tally *activity_count_call(struct activity *activity,
+						const struct event *event)
 {
 	struct request_key key = key_of(event);
 	struct request_tally *request = find_request(activity, &key);
 
 	if (!request) {
+		struct abi_bytes name = name_in_log(event);
+
 		request = xzalloc(sizeof(*request));
 		request->key = key;
+		request->index = HASH_COUNT(activity->requests);
+		if (name.size)
+			request->name_in_log = xstrndup((const char *)name.data, name.size);
 		HASH_ADD(hh, activity->requests, key, sizeof(key), request);
 	}
-	if (is_better_example(&request->counts, event))
+	if (is_better_example(&request->counts, event)) {
 		request->example = *event_call(event);
+		request->example.head.size = sizeof(request->example);
+	}
 	add_to_counts(&request->counts, event);
 	add_to_counts(&activity->classes[key.call_class], event);
+	return request;
 }
 
 static void add_one(struct amount *amount, uint64_t bytes)
@@ -103,8 +123,12 @@ static void add_one(struct amount *amount, uint64_t bytes)
 	amount->bytes += bytes;
 }
 
-static enum memory_kind kind_of_flags(uint32_t flags)
+enum memory_kind memory_kind_of(const struct object *buffer)
 {
+	uint32_t flags = buffer->type;
+
+	if (buffer->key.context == SVM_CONTEXT)
+		return MEMORY_SVM;
 	return flags & KFD_MEMORY_KINDS ? (enum memory_kind)__builtin_ctz(flags) : MEMORY_OTHER;
 }
 
@@ -135,7 +159,7 @@ static void count_object(struct activity *activity, const struct event *event, b
 		activity->events++;
 		break;
 	case KFD_ALLOC_MEMORY_OF_GPU:
-		add_one(&activity->memory[kind_of_flags(made->type)], event_in(event, "size"));
+		add_one(&activity->memory[memory_kind_of(made)], event_in(event, "size"));
 		break;
 	case KFD_IMPORT_DMABUF:
 	case KFD_IPC_IMPORT_HANDLE:
@@ -152,7 +176,7 @@ static void count_object(struct activity *activity, const struct event *event, b
 
 static void count_event(struct activity *activity, const struct event *event, bool is_new_buffer)
 {
-	count_call(activity, event);
+	activity_count_call(activity, event);
 	if (!event_succeeded(event))
 		return;
 	if (maps_doorbells(event))
@@ -188,16 +212,27 @@ struct model_listener tally_listener(struct tally *tally)
 	return (struct model_listener){ on_began, on_ended, tally };
 }
 
+static void free_request(struct request_tally *request)
+{
+	free(request->name_in_log);
+	free(request);
+}
+
+void activity_free(struct activity *activity)
+{
+	HASH_DRAIN(activity->requests, free_request);
+}
+
 static void free_phase(struct phase_tally *phase)
 {
-	HASH_DRAIN(phase->activity.requests, free);
+	activity_free(&phase->activity);
 	free(phase->name);
 	free(phase);
 }
 
 void tally_free(struct tally *tally)
 {
-	HASH_DRAIN(tally->whole.requests, free);
+	activity_free(&tally->whole);
 	HASH_DRAIN(tally->phases, free_phase);
 	phase_put(tally->latest_phase);
 }

@@ -36,12 +36,14 @@ struct call_counts {
 /* Every size of a request that the tables have is one request. */
 struct request_key {
 	const struct abi_request *request; /* NULL if the tables lack it */
-	uint32_t unknown;                  /* its whole number then */
+	uint32_t unknown; /* its whole number then, or a hash of its name in a log */
 	uint16_t syscall, call_class;
 };
 
 struct request_tally {
 	struct request_key key;
+	unsigned int index; /* among its activity's */
+	char *name_in_log;  /* of one that the tables lack, or NULL */
 	struct call_counts counts;
 	/* Without its parts: the first unexpected failure, or the first failure, or the first. */
 	struct kfdt_call example;
@@ -83,11 +85,17 @@ struct tally {
 struct model_listener tally_listener(struct tally *tally);
 void tally_free(struct tally *tally);
 
+/* Counts a call that has ended, but not what it made. */
+const struct request_tally *activity_count_call(struct activity *activity,
+						const struct event *event);
+void activity_free(struct activity *activity);
+
 /* Each returns NULL if there is none. */
 const struct phase_tally *tally_find_phase(const struct tally *tally, const char *name);
 const struct request_tally *activity_find(const struct activity *activity,
 					  const struct request_key *key);
 
+enum memory_kind memory_kind_of(const struct object *buffer);
 struct amount amount_sum(const struct amount *amounts, size_t count);
 /* Whether the number of such calls depends on how threads happen to be scheduled. */
 bool request_depends_on_timing(const struct request_tally *request);

@@ -24,6 +24,7 @@ int command_export(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_show(int argc, char **argv);
+int command_summary(int argc, char **argv);
 int command_virtual(int argc, char **argv);
 
 #endif

@@ -16,6 +16,7 @@
 #include "trace/format.h"
 #include "util/clock.h"
 #include "util/proc.h"
+#include "util/rank.h"
 
 /* Even if every byte has to be escaped, this much of a command line fits in a record. */
 #define COMMAND_BYTES_MAX (64U << 10)
@@ -107,6 +108,7 @@ void facts_gather(struct facts *facts, const struct recording *recording)
 {
 	json_object *header = new_fact("kfdtrace", json_new_string(KFDTRACE_VERSION));
 	bool is_ebpf = recording->options->backend == BACKEND_EBPF;
+	struct rank rank = rank_in_environment(environ);
 
 	json_object_object_add(header, "format_version", json_object_new_int(KFDT_FORMAT_VERSION));
 	json_object_object_add(header, "backend", json_new_string(is_ebpf ? "ebpf" : "preload"));
@@ -115,6 +117,8 @@ void facts_gather(struct facts *facts, const struct recording *recording)
 	else
 		add_attachment(header, recording->pid);
 	json_object_object_add(header, "title", json_new_string(recording->title));
+	if (rank.trust && recording->argv)
+		json_set_number(header, "rank", true, rank.number);
 	add_injection(header, &recording->options->injection);
 	host_describe(header);
 	json_object_object_add(header, "kfd_version", NULL);
@@ -144,12 +148,24 @@ void facts_free(struct facts *facts)
 	json_object_put(facts->known);
 }
 
+static void add_process_rank(json_object *fragment, json_object *known, uint32_t pid, int rank)
+{
+	json_object *own = json_member(known, "rank");
+	char key[16];
+
+	if (own && json_object_get_int(own) == rank)
+		return;
+	snprintf(key, sizeof(key), "%" PRIu32, pid);
+	json_set(fragment, "ranks", new_fact(key, json_object_new_int(rank)));
+}
+
 void facts_inspect(struct facts *facts, const struct kfdt_note *note)
 {
 	json_object *fragment = new_fact("environment", json_object_new_object());
 	struct abi_bytes list = record_text(&note->head), item;
 	pid_t pid = proc_is_ours() ? proc_live_thread((pid_t)note->value) : 0;
 	struct text initial = { 0 };
+	struct rank rank = { 0 };
 
 	if (pid && !record_part(&note->head, KFDT_PART_TEXT, 0)) {
 		initial = proc_read(pid, "environ");
@@ -159,8 +175,11 @@ void facts_inspect(struct facts *facts, const struct kfdt_note *note)
 		char *entry = xstrndup((const char *)item.data, item.size);
 
 		add_variable(fragment, entry);
+		rank_consider(&rank, entry);
 		free(entry);
 	}
+	if (rank.trust)
+		add_process_rank(fragment, facts->known, note->head.pid, rank.number);
 	if (json_member(fragment, "virtual") && !host_is_virtual())
 		json_object_object_add(fragment, "virtual_inside", json_object_new_boolean(true));
 	if (pid)

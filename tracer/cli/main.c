@@ -17,6 +17,7 @@ static const struct command {
 	{ "run", command_run, "trace a built-in workload, and print its timeline" },
 	{ "record", command_record, "trace any program into a file" },
 	{ "show", command_show, "print the annotated timeline of a trace" },
+	{ "summary", command_summary, "count calls, time and memory, and find a job's odd rank" },
 	{ "compare", command_compare, "show a workload's host-only run beside its run on the GPU" },
 	{ "check", command_check, "say what went wrong in a trace, and what to do" },
 	{ "diff", command_diff, "say what changed between two traces" },

@@ -25,6 +25,7 @@ cli_sources = files(
   'recorder.c',
   'run.c',
   'show.c',
+  'summary.c',
   'terminal.c',
   'trace_file.c',
   'trace_name.c',

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/trace_name.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "util/message.h"
+#include "util/rank.h"
 #include "util/text.h"
 
 bool trace_name_is_valid(const char *pattern)
@@ -25,39 +26,22 @@ bool trace_name_is_valid(const char *pattern)
 	return true;
 }
 
-static const char *rank(void)
+static void warn_about_ranks(const char *pattern, struct rank rank)
 {
-	/* Slurm's comes last: under mpirun in a batch job, it numbers nodes rather than ranks. */
-	static const char *const variables[] = {
-		"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
-		"MV2_COMM_WORLD_RANK",  "PALS_RANKID", "SLURM_PROCID",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		const char *value = getenv(variables[i]);
-
-		if (value && *value && !value[strspn(value, "0123456789")])
-			return value;
-	}
-	return NULL;
-}
-
-static void warn_about_ranks(const char *pattern)
-{
-	if (!rank() && strstr(pattern, "%r"))
+	if (!rank.trust && strstr(pattern, "%r"))
 		message("neither MPI nor Slurm gave this process a rank, so %%r is 0");
-	else if (rank() && strcmp(rank(), "1") == 0 && !strstr(pattern, "%r") &&
-		 !strstr(pattern, "%p"))
+	else if (rank.number == 1 && !strstr(pattern, "%r") && !strstr(pattern, "%p"))
 		message("unless each rank has its own -o, they replace each other's trace; add "
 			"%%r");
 }
 
 char *trace_name_expand(const char *pattern, pid_t pid)
 {
+	struct rank rank = rank_in_environment(environ);
 	struct text name = { 0 };
 	struct utsname system;
 
-	warn_about_ranks(pattern);
+	warn_about_ranks(pattern, rank);
 	uname(&system);
 	for (const char *next = pattern; *next; next++) {
 		bool is_escape = *next == '%';
@@ -70,7 +54,7 @@ char *trace_name_expand(const char *pattern, pid_t pid)
 		else if (*next == 'p')
 			text_printf(&name, "%d", pid);
 		else
-			text_add(&name, rank() ? rank() : "0");
+			text_printf(&name, "%d", rank.number);
 	}
 	return name.data;
 }

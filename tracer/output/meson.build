@@ -30,6 +30,10 @@ output_sources = files(
   'story_runtime.c',
   'story_svm.c',
   'story_system.c',
+  'summary_json.c',
+  'summary_ranks.c',
+  'summary_tables.c',
+  'summary_text.c',
   'text.c',
   'title.c',
 )

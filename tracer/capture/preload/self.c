@@ -14,6 +14,7 @@
 #include "capture/preload/real.h"
 #include "capture/preload/send.h"
 #include "util/macros.h"
+#include "util/rank.h"
 
 /* 0 at first, then the id of the thread that is attaching, and then this. */
 #define SETTLED (-1)
@@ -211,8 +212,8 @@ bool self_has_other_collector(void)
 
 static bool is_reported(const char *entry)
 {
-	/* The second is for a virtual GPU that starts inside the recording. */
-	return rocm_owns_variable(entry) ||
+	/* The last is for a virtual GPU that starts inside the recording. */
+	return rocm_owns_variable(entry) || rank_in_variable(entry).trust ||
 	       strncmp(entry, VIRTUAL_GPU_VARIABLE "=", sizeof(VIRTUAL_GPU_VARIABLE)) == 0;
 }
 

@@ -1,0 +1,412 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/summary/summary.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include "abi/kfd.h"
+#include "model/effects.h"
+#include "model/exception.h"
+
+/* A process's rank can come at any time, so it joins a member only when it stops. */
+struct process_state {
+	struct trait *traits;
+	struct effort effort;
+	struct holdings holdings;
+	struct phase *marked;
+};
+
+/* What a call adds to each effort that it is part of. */
+struct call_cost {
+	const struct event *event;
+	bool is_kfd_ioctl, is_timed, waits;
+	uint64_t ns;
+};
+
+bool request_is(const struct request_tally *request, unsigned int number)
+{
+	return request->key.call_class == CLASS_KFD_IOCTL && request->key.request &&
+	       _IOC_NR(request->example.request) == number;
+}
+
+bool request_waits(const struct request_tally *request)
+{
+	return request_is(request, KFD_WAIT_EVENTS);
+}
+
+static struct summed_file *current_file(const struct summary *summary)
+{
+	return &summary->files[summary->file_count - 1];
+}
+
+static struct process_state *state_of(struct process *process)
+{
+	if (!process->scratch)
+		process->scratch = xzalloc(sizeof(struct process_state));
+	return process->scratch;
+}
+
+static struct named_row *row_named(struct name_table *table, const char *name)
+{
+	struct named_row *row;
+
+	HASH_FIND_STR(table->rows, name, row);
+	if (row || table->overflow)
+		return row ? row : table->overflow;
+	row = xzalloc(sizeof(*row));
+	row->name = xasprintf("%s", name);
+	row->is_overflow = HASH_COUNT(table->rows) == NAMES_MAX;
+	if (row->is_overflow)
+		table->overflow = row;
+	HASH_ADD_KEYPTR(hh, table->rows, row->name, strlen(name), row);
+	return row;
+}
+
+static void add_cost(struct effort *effort, const struct call_cost *cost)
+{
+	uint64_t *ns = cost->waits ? &effort->waiting_ns : &effort->work_ns;
+
+	effort->calls++;
+	effort->kfd_ioctls += cost->is_kfd_ioctl;
+	effort->timed += cost->is_timed;
+	effort->failed += event_failed(cost->event);
+	effort->expected += cost->event->expected != NULL;
+	*ns = saturating_sum(*ns, cost->ns);
+}
+
+static void add_effort(struct effort *effort, const struct effort *more)
+{
+	effort->calls += more->calls;
+	effort->kfd_ioctls += more->kfd_ioctls;
+	effort->timed += more->timed;
+	effort->failed += more->failed;
+	effort->expected += more->expected;
+	effort->work_ns = saturating_sum(effort->work_ns, more->work_ns);
+	effort->waiting_ns = saturating_sum(effort->waiting_ns, more->waiting_ns);
+}
+
+static void add_trait(struct process *process, enum trait_kind kind, const void *subject,
+		      uint32_t detail)
+{
+	traits_add(&state_of(process)->traits, (struct trait_key){ subject, kind, detail }, 1);
+}
+
+static uint32_t known_error(const struct event *event)
+{
+	return event->exit->flags & KFDT_NO_ERRNO ? 0 : event_call(event)->error;
+}
+
+/* The thunk and libdrm repeat such a call, so it shows only when a signal came. */
+static bool was_interrupted(const struct event *event)
+{
+	int error = event_call(event)->error;
+
+	return event_failed(event) && !event_injected(event) &&
+	       (abi_is_restart(error) || error == EINTR || error == EAGAIN);
+}
+
+static void note_behaviour(const struct event *event, const struct request_tally *request)
+{
+	struct process *process = event->process;
+	bool is_routine = event->expected && !(event_injected(event) & KFDT_INJECTED_FAILURE);
+	bool varies =
+		request_depends_on_timing(request) || request_is(request, KFD_GET_CLOCK_COUNTERS);
+	struct exception exception;
+
+	if (was_interrupted(event))
+		return;
+	if (!varies)
+		add_trait(process, TRAIT_CALLS, request, 0);
+	if (event_failed(event) && !(varies && is_routine))
+		add_trait(process, is_routine ? TRAIT_EXPECTED : TRAIT_FAILURE, request,
+			  known_error(event));
+	if (!event->exit && !varies)
+		add_trait(process, TRAIT_UNFINISHED, request, 0);
+	if (event_injected(event) & KFDT_INJECTED_DELAY)
+		add_trait(process, TRAIT_DELAY, request, 0);
+	if (request_waits(request) && event_exception(event, &exception))
+		add_trait(process, TRAIT_FAULT, NULL, exception.is_fault);
+}
+
+static void count_call(struct summary *summary, const struct event *event)
+{
+	const struct request_tally *request = activity_count_call(&summary->whole, event);
+	struct call_cost cost = { event, request->key.call_class == CLASS_KFD_IOCTL,
+				  .waits = request_waits(request) };
+	struct request_figures *figures;
+
+	if (request->index == summary->request_count)
+		APPEND(summary->requests, summary->request_count) = (struct request_figures){ 0 };
+	figures = &summary->requests[request->index];
+	cost.is_timed = event_duration(event, &cost.ns);
+	if (cost.is_timed)
+		durations_add(&figures->durations, cost.ns);
+	if (event_failed(event))
+		traits_add(&figures->errors, (struct trait_key){ .detail = known_error(event) }, 1);
+
+	add_cost(&summary->effort, &cost);
+	add_cost(&state_of(event->process)->effort, &cost);
+	add_cost(&row_named(&summary->phases, event->phase ? event->phase->name : "")->effort,
+		 &cost);
+	for (const struct span *span = event->span; span; span = span->parent) {
+		struct named_row *row = row_named(&summary->runtime_calls, span->name);
+
+		if (row->latest_call != summary->effort.calls)
+			add_cost(&row->effort, &cost);
+		row->latest_call = summary->effort.calls;
+	}
+	note_behaviour(event, request);
+}
+
+static void count_creation(struct summary *summary, const struct event *event)
+{
+	struct process_state *state = state_of(event->process);
+	struct pool_key key = pools_count_creation(&summary->pools, &state->holdings,
+						   &summary->model->gpus, event->subject)
+				      ->key;
+
+	if (key.kind == OBJECT_QUEUE)
+		add_trait(event->process, TRAIT_QUEUES, NULL, key.type);
+	else if (key.kind == OBJECT_BUFFER)
+		traits_add(&state->traits, (struct trait_key){ NULL, TRAIT_BYTES, key.type },
+			   object_bytes(event->subject));
+}
+
+static void follow_objects(struct summary *summary, const struct event *event)
+{
+	const struct object *object = event->subject;
+	unsigned int request = event_kfd_request(event);
+	bool creates = request_creates(request) && event_succeeded(event);
+
+	if (!object) {
+		summary->lacks_creations |= creates;
+		return;
+	}
+	if (object->key.kind == OBJECT_BUFFER && object->number > summary->latest_buffer) {
+		summary->latest_buffer = object->number;
+		creates |= request == KFD_SVM;
+	}
+	if (object->predates_trace)
+		return;
+	if (creates)
+		count_creation(summary, event);
+	else if (request_releases(request) && object->released && !event->subject_was_released &&
+		 object->ended.number == event->number)
+		pools_count_release(&summary->pools, &state_of(event->process)->holdings,
+				    &summary->model->gpus, object);
+}
+
+static void on_ended(void *summary, struct event *event)
+{
+	if (!(event->first->flags & KFDT_EARLIER))
+		count_call(summary, event);
+	follow_objects(summary, event);
+}
+
+/* Takes the reference to a phase that has ended, or NULL. */
+static void settle_phase(struct summary *summary, struct phase **phase)
+{
+	if (*phase && summary->model->has_origin)
+		durations_add(&row_named(&summary->phases, (*phase)->name)->durations,
+			      (*phase)->end_ns - (*phase)->start_ns);
+	phase_put(*phase);
+	*phase = NULL;
+}
+
+static void follow_marker(struct summary *summary, const struct event *event)
+{
+	struct process_state *state = state_of(event->process);
+	struct named_row *row;
+
+	settle_phase(summary, &state->marked);
+	if (!event->phase)
+		return;
+	state->marked = phase_get(event->phase);
+	row = row_named(&summary->phases, event->phase->name);
+	row->is_marked = true;
+	row->count++;
+}
+
+static void follow_span(struct summary *summary, const struct event *event)
+{
+	const struct span *span = event->span;
+	bool is_phase = !span->parent && event->phase == span->phase;
+	struct named_row *rows[] = { row_named(&summary->runtime_calls, span->name),
+				     is_phase ? row_named(&summary->phases, span->name) : NULL };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows) && rows[i]; i++) {
+		rows[i]->layer = span->layer;
+		if (event->first->type == KFDT_SPAN_BEGIN)
+			rows[i]->count++;
+		else
+			durations_add(&rows[i]->durations, span->end_ns - span->start_ns);
+	}
+}
+
+static void count_dispatch(struct summary *summary, const struct event *event)
+{
+	struct abi_bytes symbol = record_text(event->first);
+	struct kfdt_dispatch args = dispatch_args(event->first);
+	char *name = xstrndup(symbol.size ? (const char *)symbol.data : "", symbol.size);
+	struct named_row *row = row_named(&summary->kernels, name);
+	uint64_t grid;
+
+	if (__builtin_mul_overflow((uint64_t)args.grid[0] * args.grid[1], args.grid[2], &grid))
+		grid = UINT64_MAX;
+	row->count++;
+	row->largest_grid = MAX(row->largest_grid, grid);
+	row->scratch = MAX(row->scratch, args.private_size);
+	row->lds = MAX(row->lds, args.group_size);
+	add_trait(event->process, TRAIT_KERNEL, row, 0);
+	free(name);
+}
+
+static void on_began(void *context, struct event *event)
+{
+	struct summary *summary = context;
+
+	switch (event->first->type) {
+	case KFDT_PROCESS_START:
+		if (!summary->command_pid)
+			summary->command_pid = event->first->pid;
+		break;
+	case KFDT_PHASE:
+		follow_marker(summary, event);
+		break;
+	case KFDT_SPAN_BEGIN:
+	case KFDT_SPAN_END:
+		if (event->span)
+			follow_span(summary, event);
+		break;
+	case KFDT_DISPATCH:
+		count_dispatch(summary, event);
+		break;
+	case KFDT_OMITTED:
+		current_file(summary)->omitted += record_note(event->first)->value;
+		break;
+	default:
+		break;
+	}
+}
+
+static int rank_from(json_object *number)
+{
+	return json_object_is_type(number, json_type_int)
+		       ? MAX(json_object_get_int(number), NO_RANK)
+		       : NO_RANK;
+}
+
+static struct member *member_with_rank(struct summary *summary, int rank)
+{
+	if (rank == NO_RANK)
+		rank = rank_from(json_member(summary->model->header, "rank"));
+	for (size_t i = summary->first_member; i < summary->member_count; i++)
+		if (summary->members[i].rank == rank)
+			return &summary->members[i];
+	APPEND(summary->members, summary->member_count) =
+		(struct member){ summary->file_count - 1, rank };
+	return &summary->members[summary->member_count - 1];
+}
+
+static struct member *member_of(struct summary *summary, const struct process *process)
+{
+	char pid[16];
+	int rank;
+
+	snprintf(pid, sizeof(pid), "%" PRIu32, process->pid);
+	rank = rank_from(json_member(json_member(summary->model->header, "ranks"), pid));
+	current_file(summary)->has_ranked_processes |= rank != NO_RANK;
+	return member_with_rank(summary, rank);
+}
+
+static void on_stopping(void *context, struct process *process)
+{
+	struct summary *summary = context;
+	struct process_state *state = state_of(process);
+	struct member *member = member_of(summary, process);
+
+	if (process->wait_status > 0 && (process->number || process->pid == summary->command_pid))
+		add_trait(process, TRAIT_EXIT, NULL, process->wait_status);
+	traits_merge(&member->traits, state->traits);
+	traits_free(&state->traits);
+	add_effort(&member->effort, &state->effort);
+	member->peak_vram = MAX(member->peak_vram, state->holdings.peak_vram);
+	member->joined_late |= process->number && !process->seen_from_start;
+	summary->joined_late |= member->joined_late;
+	holdings_close(&state->holdings, !summary->model->finished);
+	/* The model ends the last phase only after this. */
+	settle_phase(summary, &summary->closing_phase);
+	summary->closing_phase = state->marked;
+}
+
+static void on_started(void *context, const struct model *model)
+{
+	struct summary *summary = context;
+
+	summary->model = model;
+}
+
+static void on_finished(void *context)
+{
+	struct summary *summary = context;
+	const struct model *model = summary->model;
+	struct summed_file *file = current_file(summary);
+
+	settle_phase(summary, &summary->closing_phase);
+	file->totals = model->totals;
+	file->has_times = model->has_origin && model->latest_ns > model->origin_ns;
+	file->elapsed_ns = model->latest_ns - model->origin_ns;
+	file->is_virtual = json_object_get_boolean(json_member(model->header, "virtual"));
+	if (summary->first_member == summary->member_count)
+		member_with_rank(summary, NO_RANK);
+	for (size_t i = summary->first_member; i < summary->member_count; i++)
+		if (file->totals.lost || file->totals.damaged)
+			traits_add(&summary->members[i].traits,
+				   (struct trait_key){ .kind = TRAIT_GAPS }, 1);
+	pools_sort(&summary->pools);
+	summary->model = NULL;
+}
+
+struct model_listener summary_add_file(struct summary *summary, const char *name)
+{
+	APPEND(summary->files, summary->file_count) = (struct summed_file){ name };
+	summary->first_member = summary->member_count;
+	summary->command_pid = summary->latest_buffer = 0;
+	return (struct model_listener){ on_began,    on_ended,   summary,
+					on_stopping, on_started, on_finished };
+}
+
+void summary_drop_file(struct summary *summary)
+{
+	while (summary->member_count > summary->first_member)
+		traits_free(&summary->members[--summary->member_count].traits);
+	summary->file_count--;
+}
+
+static void free_row(struct named_row *row)
+{
+	durations_free(&row->durations);
+	free(row->name);
+	free(row);
+}
+
+void summary_free(struct summary *summary)
+{
+	for (size_t i = 0; i < summary->request_count; i++) {
+		durations_free(&summary->requests[i].durations);
+		traits_free(&summary->requests[i].errors);
+	}
+	for (size_t i = 0; i < summary->member_count; i++)
+		traits_free(&summary->members[i].traits);
+	activity_free(&summary->whole);
+	HASH_DRAIN(summary->phases.rows, free_row);
+	HASH_DRAIN(summary->runtime_calls.rows, free_row);
+	HASH_DRAIN(summary->kernels.rows, free_row);
+	HASH_DRAIN(summary->pools, free);
+	free(summary->requests);
+	free(summary->members);
+	free(summary->files);
+}

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/* The figures of one or more traces, from one pass whose memory does not grow with the calls. */
+#ifndef SUMMARY_SUMMARY_H
+#define SUMMARY_SUMMARY_H
+
+#include "analysis/summary/durations.h"
+#include "analysis/summary/pools.h"
+#include "analysis/summary/traits.h"
+
+#define NO_RANK (-1)
+/* In each table. A program can put a counter in its markers. */
+#define NAMES_MAX 10000
+
+/* The calls made in some part of a trace. */
+struct effort {
+	uint64_t calls, kfd_ioctls, timed;
+	uint64_t failed, expected;
+	uint64_t work_ns, waiting_ns;
+};
+
+/* A phase, a runtime call or a kernel. */
+struct named_row {
+	char *name;       /* empty for no phase, or for a kernel whose symbol is unknown */
+	bool is_overflow; /* it stands for every name past NAMES_MAX */
+	bool is_marked;   /* a phase that is not just a runtime call */
+	int64_t layer;
+	uint64_t count;
+	struct durations durations;
+	struct effort effort;
+	uint64_t latest_call; /* so that a call counts once in a function that nests in itself */
+	uint64_t largest_grid, scratch, lds;
+	UT_hash_handle hh;
+};
+
+struct name_table {
+	struct named_row *rows; /* in the order that they were first seen */
+	struct named_row *overflow;
+};
+
+struct request_figures {
+	struct durations durations;
+	struct trait *errors; /* detail: errno, or 0 if unknown */
+};
+
+struct summed_file {
+	const char *name;
+	struct totals totals;
+	uint64_t omitted, elapsed_ns;
+	bool has_times, is_virtual;
+	bool has_ranked_processes;
+};
+
+/* A file, or the processes of one rank in a file. */
+struct member {
+	size_t file;
+	int rank;
+	struct trait *traits;
+	struct effort effort;
+	uint64_t peak_vram; /* of any one of its processes */
+	bool joined_late;
+};
+
+/* Zero is a valid empty one. */
+struct summary {
+	struct activity whole;            /* its calls, but not its objects */
+	struct request_figures *requests; /* by the index of each of those */
+	size_t request_count;
+	struct effort effort;
+	struct name_table phases, runtime_calls, kernels;
+	struct pool *pools;
+	struct summed_file *files;
+	size_t file_count;
+	struct member *members;
+	size_t member_count;
+
+	bool joined_late;     /* a process made calls before the trace began */
+	bool lacks_creations; /* a call made an object, and the trace lacks its arguments */
+
+	/* The rest is about the file being read. */
+	const struct model *model;
+	size_t first_member;
+	uint32_t command_pid;
+	uint64_t latest_buffer;
+	struct phase *closing_phase;
+};
+
+/* For a new model of the file. The figures are whole after model_finish(). */
+struct model_listener summary_add_file(struct summary *summary, const char *name);
+/* Forgets the latest file, of which nothing could be read. */
+void summary_drop_file(struct summary *summary);
+void summary_free(struct summary *summary);
+
+/* Whether the time of such a call is spent waiting, and not on work in the driver. */
+bool request_waits(const struct request_tally *request);
+/* Whether it is the KFD request with that number. */
+bool request_is(const struct request_tally *request, unsigned int number);
+
+#endif
