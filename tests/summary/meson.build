@@ -1,1 +1,1 @@
-pytest_files += files()
+pytest_files += files('test_summary.py')

@@ -38,7 +38,7 @@ static bool is_marked(json_object *row)
 
 const struct summary_table summary_tables[] = {
 	{ "members", {
-		{ "label", "ranks" }, { "group", "group", CELL_COUNT }, EFFORT,
+		{ "label", "rank or file" }, { "group", "group", CELL_COUNT }, EFFORT,
 		{ "peak_vram_bytes", "peak VRAM", CELL_BYTES }, { "remark", "", CELL_REMARK },
 	}, NULL, BRIEF_ROWS },
 	{ "requests", REQUESTS("work"), works },
