@@ -152,7 +152,7 @@ static void set_endings(json_object *row, const struct call_counts *counts,
 	if (counts->expected == counts->failed && counts->failed)
 		text_add(&remark, ", expected");
 	else if (counts->expected)
-		text_printf(&remark, ", %" PRIu64 " expected", counts->expected);
+		text_printf(&remark, "; %" PRIu64 " of them expected", counts->expected);
 	if (counts->unfinished)
 		text_printf(&remark, "%s%" PRIu64 " unfinished", remark.length ? "; " : "",
 			    counts->unfinished);
