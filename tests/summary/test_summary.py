@@ -134,7 +134,7 @@ def test_after_a_loss_the_peak_and_what_is_left_are_unknown(made, summary):
     assert pick(lossy["memory"][0], *keys) == [None] * 3
 
 
-@pytest.mark.parametrize("repeats", [1, 1001])
+@pytest.mark.parametrize("repeats", [1, pytest.param(1001, marks=pytest.mark.unsanitized)])
 def test_quantiles_are_exact_up_to_a_million_and_then_close(save, summary, repeats):
     rng = random.Random(1)
     values, (entry, leave) = [int(2 ** rng.uniform(0, 36)) for _ in range(1000)], get_version()
