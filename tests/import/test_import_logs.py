@@ -142,6 +142,17 @@ def test_kernel_prefixes(read, prefix, step_ns):
         ("kernel", line, i + 1, step_ns and i * step_ns) for i, line in enumerate(FAULT)]
 
 
+def test_a_date_without_a_year_is_not_decades_from_one_with(read):
+    trace = read("Jan 29 17:31:30 host kernel: amdgpu: one\n"
+                 "[Thu Jan 29 17:31:34 2026] amdgpu: two\n")
+    assert [note["time_ns"] for note in trace.of_type("log")] == [0, 0]
+
+
+def test_times_that_are_days_apart_keep_to_their_column(kfdtrace):
+    text = kfdtrace("show", "-", input="[1.0] amdgpu: one\n[864001.0] amdgpu: two\n").stdout
+    assert " 864000 s kernel: amdgpu: two" in re.sub(" +", " ", text)
+
+
 def test_runtime_and_thunk_messages(read):
     fault = "Memory access fault by GPU node-1 (Agent handle: 0x55) on address 0x7f00."
     trace = read(":3:rocdevice.cpp   :420 : 6744385914 us: [pid:25927 tid: 0x7ff8] Initializing\n"

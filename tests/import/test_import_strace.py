@@ -33,6 +33,14 @@ def test_what_the_log_lacks_is_null(read):
     ("ioctl(3, AMDKFD_IOC_OF_TOMORROW, 0x1) = 0", [("OF_TOMORROW", "0x1", 0, None)]),
     ("ioctl(3, _IOC(_IOC_WRITE, 0x4b, 0x15, 0x08), 0x1) = 0", [("ACQUIRE_VM", "0x1", 0, None)]),
     ("ioctl(3, AMDKFD_IOC_SVM) = -1 EAGAIN  # ×9 retries", [("SVM", None, -1, "EAGAIN")] * 9),
+    ("ioctl(3, AMDKFD_IOC_SVM) = 0 (x86_64)", [("SVM", None, 0, None)]),
+    ("ioctl(3, AMDKFD_IOC_SVM) = 0  // a 64×64 tile", [("SVM", None, 0, None)]),
+    ("ioctl(3, AMDKFD_IOC_SVM) = 0 ×2", [("SVM", None, 0, None)] * 2),
+    ("ioctl(3, AMDKFD_IOC_SVM) = -EINVAL", [("SVM", None, -1, "EINVAL")]),
+    ("ioctl(3, AMDKFD_IOC_SVM) = -22", [("SVM", None, -1, "EINVAL")]),
+    ("ioctl(3, AMDKFD_IOC_SVM) = −1 ENOTSUP", [("SVM", None, -1, "EOPNOTSUPP")]),
+    ("ioctl(AMDKFD_IOC_SVM) -> EBUSY", [("SVM", None, -1, "EBUSY")]),
+    ("ioctl(3, _IOC(READ|WRITE, K, 0x20, 0x48), ...) = 0", [("SVM", None, 0, None)]),
     ("ioctl(3, AMDKFD_IOC_WAIT_EVENTS, 0x10", [("WAIT_EVENTS", "0x10", None, None)]),
     ("ioctl(3, AMDKFD_IOC_WAIT_EVENTS, 0x10) = ?", [("WAIT_EVENTS", "0x10", None, None)]),
     ("ioctl(3, AMDKFD_IOC_SVM <unfinished ...>\n<... ioctl resumed> , 0x10) = -1 EIO",
@@ -54,6 +62,16 @@ def test_what_the_log_lacks_is_null(read):
 def test_forms_of_a_call(read, line, expected):
     calls = read(f"{VERSION}\n{line}").of_type("ioctl")[1:]
     assert values(calls, "name", "pointer", "ret", "errno") == expected
+
+
+@pytest.mark.parametrize("line", [
+    "mmap(NULL, 4096, PROT_READ, MAP_SHARED, 3, 0xc000...) = 0x7f00...",
+    "ioctl(3, _IOC(_IOC_READ|_IOC_WRITE, 0x4b, 0x20, ...), ...) = 0",
+])
+def test_a_call_whose_numbers_are_elided_is_not_understood(read, line):
+    trace = read(f"{VERSION}\n{line}")
+    assert len(trace.ioctls()) == 1 and not trace.of_type("mmap")
+    assert "understood 1 of 2 lines" in trace.result.stderr
 
 
 def test_a_size_that_fits_no_layout_gets_no_name(read, kfdtrace):

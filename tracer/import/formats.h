@@ -19,7 +19,7 @@ bool tinygrad_read(struct tinygrad *tinygrad, struct span text);
 bool tinygrad_continue(struct tinygrad *tinygrad, struct span text);
 
 struct kernel_clocks {
-	struct log_clock uptime, calendar;
+	struct log_clock uptime, calendar, yearless;
 };
 bool kernel_read(struct log *log, struct kernel_clocks *clocks, struct span text);
 

@@ -8,7 +8,13 @@
 
 /* Far enough for a date and a host's name. */
 #define PREFIX_MAX 128
-#define ANY_COMMON_YEAR 2001
+/* For a date without one: a common year, older than any log. */
+#define NO_YEAR 1971
+
+struct stamp {
+	struct log_clock *clock; /* NULL if it gives no time that we can read */
+	uint64_t ns;
+};
 
 /* Whether the message alone shows that it is the driver's. */
 static bool speaks_for_itself(struct span text)
@@ -27,7 +33,7 @@ static bool take_date(struct span *text, struct tm *date)
 {
 	static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
 	struct span rest = *text, name;
-	uint64_t year = ANY_COMMON_YEAR, month, day;
+	uint64_t year = NO_YEAR, month, day;
 	const char *found;
 
 	if (take_digits(&rest, 10, &year)) {
@@ -50,32 +56,28 @@ static bool take_date(struct span *text, struct tm *date)
 }
 
 /* "Aug 05 10:22:08.541782", "Thu Jan 29 17:31:34 2026", "2026-01-29T17:31:34,123456+00:00" */
-static bool take_calendar_time(struct span *text, uint64_t *ns)
+static bool take_calendar_time(struct span *text, struct kernel_clocks *clocks, struct stamp *stamp)
 {
 	struct span rest = *text;
 	struct tm date;
-	uint64_t year;
+	uint64_t year, ns;
 
 	if (!take_date(&rest, &date)) {
 		take_word(&rest); /* the day of the week */
 		if (!take_blanks(&rest) || !take_date(&rest, &date))
 			return false;
 	}
-	if (!take_time_of_day(&rest, ns))
+	if (!take_time_of_day(&rest, &ns))
 		return false;
 	while (span_size(rest) && !is_blank(*rest.at)) /* the zone */
 		rest.at++;
 	*text = rest;
 	if (take_blanks(&rest) && take_digits(&rest, 10, &year) && !span_size(rest))
 		date.tm_year = (int)(year % 10000) - 1900;
-	*ns += (uint64_t)timegm(&date) * NS_PER_S;
+	stamp->clock = date.tm_year == NO_YEAR - 1900 ? &clocks->yearless : &clocks->calendar;
+	stamp->ns = ns + (uint64_t)timegm(&date) * NS_PER_S;
 	return true;
 }
-
-struct stamp {
-	struct log_clock *clock; /* NULL if it gives no time that we can read */
-	uint64_t ns;
-};
 
 /* "[81773.995558]", "[Thu Jan 29 17:31:34 2026]", "[  +0.000012]", "[Jan29 17:31]", "[ T1234]" */
 static bool take_bracket(struct span *text, struct kernel_clocks *clocks, struct stamp *stamp)
@@ -83,12 +85,15 @@ static bool take_bracket(struct span *text, struct kernel_clocks *clocks, struct
 	struct span inside = *text, rest;
 	uint64_t ns;
 
-	if (!take_spaced(&inside, "[") || !(inside.end = span_find(inside, "]")))
+	if (!take_spaced(&inside, "[") || !span_find(inside, "]"))
 		return false;
+	inside.end = span_find(inside, "]");
 	rest = inside;
-	if (take_calendar_time(&rest, &ns))
-		*stamp = (struct stamp){ &clocks->calendar, ns };
-	else if (span_find(inside, ".") && take_duration(&rest, NS_PER_S, &ns))
+	if (take_calendar_time(&rest, clocks, stamp)) {
+		text->at = inside.end + 1;
+		return true;
+	}
+	if (span_find(inside, ".") && take_duration(&rest, NS_PER_S, &ns))
 		*stamp = (struct stamp){ &clocks->uptime, ns };
 	else if (!span_size(inside) || !is_digit(inside.end[-1]) ||
 		 !(strchr("+<TC", *inside.at) || span_find(inside, ":")) ||
@@ -105,17 +110,14 @@ static bool take_prefix(struct span *text, struct kernel_clocks *clocks, struct 
 	const char *start = text->at;
 	uint64_t number;
 
-	if (take(&rest, "<") && take_digits(&rest, 10, &number) && take(&rest, ">")) /* dmesg -r */
-		*text = rest;
-	else if (take(&rest, "kern  :") && take_through(&rest, ": ")) /* dmesg -x */
+	/* dmesg -r, and dmesg -x */
+	if ((take(&rest, "<") && take_digits(&rest, 10, &number) && take(&rest, ">")) ||
+	    (take(&rest, "kern  :") && take_through(&rest, ": ")))
 		*text = rest;
 	rest = *text;
-	if (take_calendar_time(&rest, &stamp->ns)) {
-		stamp->clock = &clocks->calendar;
-		/* Other programs write to the journal too; only dmesg puts a comma in the time. */
-		if (memchr(text->at, ',', rest.at - text->at))
-			*text = rest;
-	}
+	/* Other programs write to the journal too; only dmesg puts a comma in the time. */
+	if (take_calendar_time(&rest, clocks, stamp) && memchr(text->at, ',', rest.at - text->at))
+		*text = rest;
 	while (take_bracket(text, clocks, stamp))
 		;
 	head.at = MIN(text->at, head.end);

@@ -272,5 +272,6 @@ bool strace_read(struct strace *strace, struct span text)
 	else
 		task->pending.kind = PENDING_NONE;
 	strace->has_lines = true;
-	return true;
+	return line.kind != STRACE_CALL || !strace_call_matters(line.name) ||
+	       !task->pending.is_garbled;
 }

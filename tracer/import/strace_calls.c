@@ -100,11 +100,14 @@ static unsigned int take_named_request(struct parser *parser)
 
 static unsigned int take_request(struct parser *parser)
 {
-	if (!take_through(&parser->rest, ","))
+	/* The fd may have been edited out. */
+	if (!starts_with(parser->rest, KFD_REQUEST_PREFIX) && !take_through(&parser->rest, ","))
 		return 0;
 	take_blanks(&parser->rest);
-	if (take(&parser->rest, "_IOC("))
-		return take_raw_request(parser) ? _IOC_TYPE(parser->call->request) : 0;
+	if (take(&parser->rest, "_IOC(")) {
+		parser->pending->is_garbled = !take_raw_request(parser);
+		return parser->pending->is_garbled ? 0 : _IOC_TYPE(parser->call->request);
+	}
 	if (!is_digit(span_first(parser->rest)))
 		return take_named_request(parser);
 	parser->call->request = next_value(parser);
@@ -238,10 +241,24 @@ static bool parse_munmap(struct parser *parser)
 	return unmap(parser);
 }
 
+/* What is left of "0x7f00..." would pass for another number. */
+static bool has_elision(struct span text)
+{
+	struct span rest = text;
+
+	while (take_through(&rest, "..."))
+		if (span_first(rest) != '>')
+			return true;
+	return span_find(text, "…") != NULL;
+}
+
 static bool parse_mmap(struct parser *parser)
 {
 	struct kfdt_mmap_args *args = &parser->pending->args.mmap;
 
+	parser->pending->is_garbled = has_elision(parser->rest);
+	if (parser->pending->is_garbled)
+		return false;
 	take_addresses(parser);
 	args->prot = next_value(parser);
 	args->flags = next_value(parser);

@@ -5,6 +5,7 @@
 
 /* No pid and no gap between two calls is as large as the seconds since 1970. */
 #define EPOCH_SECONDS_MIN 100000000ULL
+#define ERRNO_MAX 4095
 
 /* With -Y, the thread's name follows. */
 static bool take_tid(struct span *text, struct strace_line *line)
@@ -152,13 +153,14 @@ bool strace_take_string(struct span *span, struct text *out)
 	return take(span, "\"");
 }
 
-/* Moves past the ") = " that ends the arguments. */
+/* Moves past the ") = " that ends the arguments, or the arrow that people write for it. */
 static bool take_arguments(struct span *rest)
 {
 	while (rest->at < rest->end) {
 		if (*rest->at == '"')
 			strace_take_string(rest, NULL);
-		else if (*rest->at++ == ')' && take_spaced(rest, "="))
+		else if (*rest->at++ == ')' && (take_spaced(rest, "=") || take_spaced(rest, "->") ||
+						take_spaced(rest, "→")))
 			return true;
 	}
 	return false;
@@ -177,18 +179,48 @@ static int take_error(const struct symbol *symbols, struct span *rest)
 	return error <= INT32_MAX ? (int)error : 0;
 }
 
+/* "×4", but not "64×64" or "(x86_64)". */
+static uint64_t parse_repeats(struct span remarks)
+{
+	static const char *const signs[] = { "×", "(x", "# x" };
+	uint64_t count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		struct span before = { remarks.at, span_find(remarks, signs[i]) }, after = remarks;
+
+		if (!take_through(&after, signs[i]))
+			continue;
+		while (span_size(before) && is_blank(before.end[-1]))
+			before.end--;
+		take_blanks(&after);
+		if (!(i == 0 && span_size(before) && is_digit(before.end[-1])) &&
+		    take_digits(&after, 10, &count) && !span_size(take_word(&after)))
+			return count;
+	}
+	return 1;
+}
+
 static void parse_remarks(struct span rest, struct strace_result *result)
 {
-	struct span count = rest;
-
-	if (take_through(&count, "×") || take_through(&count, "(x") ||
-	    take_through(&count, "# x")) {
-		take_blanks(&count);
-		take_digits(&count, 10, &result->repeats);
-	}
+	result->repeats = parse_repeats(rest);
 	while (!result->timed && take_through(&rest, " <"))
 		result->timed =
 			take_duration(&rest, NS_PER_S, &result->duration_ns) && take(&rest, ">");
+}
+
+/* People write "EINVAL" and "-EINVAL" too, and their editors change the minus sign. */
+static bool take_value(struct span *rest, uint64_t *value)
+{
+	bool is_negative = take(rest, "-") || take(rest, "−") || take(rest, "–");
+
+	if (span_first(*rest) == 'E') {
+		*value = -1;
+		return true;
+	}
+	if (!take_number(rest, value))
+		return false;
+	*value = is_negative ? -*value : *value;
+	return true;
 }
 
 struct strace_result strace_parse_result(const struct symbol *symbols, struct span rest)
@@ -204,11 +236,15 @@ struct strace_result strace_parse_result(const struct symbol *symbols, struct sp
 		return result;
 	}
 	is_unknown = take(&rest, "?");
-	if (!is_unknown && !take_number(&rest, &value))
+	if (!is_unknown && !take_value(&rest, &value))
 		return result;
 	result.value = (int64_t)value;
-	if (result.value == -1)
+	if (result.value == -1) {
 		result.error = take_error(symbols, &rest);
+	} else if (result.value < 0 && result.value >= -ERRNO_MAX) {
+		result.error = (int)-result.value;
+		result.value = -1;
+	}
 	result.state = is_unknown && !result.error ? RESULT_NEVER : RESULT_GIVEN;
 	if (span_size(rest))
 		parse_remarks(rest, &result);

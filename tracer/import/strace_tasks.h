@@ -45,6 +45,7 @@ struct pending_call {
 		struct kfdt_mmap_args mmap;
 	} args;
 	struct text text; /* a path, a command, or the name of a request that the tables lack */
+	bool is_garbled;  /* an edit has left too little of it */
 };
 
 enum kinship {

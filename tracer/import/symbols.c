@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "import/symbols.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
@@ -75,7 +76,8 @@ struct symbol *symbols_new(void)
 #define NAMED(constant) { #constant, constant }
 	static const struct abi_name others[] = {
 		NAMED(_IOC_READ), NAMED(_IOC_WRITE), { "R", _IOC_READ }, { "W", _IOC_WRITE },
-		{ "RW", _IOC_READ | _IOC_WRITE }, NAMED(CLONE_THREAD),
+		{ "RW", _IOC_READ | _IOC_WRITE }, { "READ", _IOC_READ }, { "WRITE", _IOC_WRITE },
+		{ "K", ABI_KFD_TYPE }, NAMED(ENOTSUP), NAMED(EWOULDBLOCK), NAMED(CLONE_THREAD),
 		NAMED(O_NOFOLLOW), NAMED(O_DIRECTORY), NAMED(MAP_SHARED_VALIDATE), NAMED(MAP_STACK),
 		NAMED(MAP_DENYWRITE), NAMED(MAP_HUGETLB), NAMED(FD_CLOEXEC), { 0 },
 	};

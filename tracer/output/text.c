@@ -62,7 +62,8 @@ static void add_time(struct text_view *text, bool has_time, uint64_t time_ns)
 	else if (since < 10.0 * NS_PER_S)
 		text_printf(&text->page.line, "%*.2f ms", TIME_WIDTH - 3, since / NS_PER_MS);
 	else
-		text_printf(&text->page.line, "%*.3f s", TIME_WIDTH - 2, since / NS_PER_S);
+		text_printf(&text->page.line, "%*.*f s", TIME_WIDTH - 2,
+			    since < 9999.0 * NS_PER_S ? 3 : 0, since / NS_PER_S);
 }
 
 static void add_thread(const struct text_view *text, struct text *words, uint64_t process,
