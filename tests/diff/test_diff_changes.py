@@ -97,6 +97,16 @@ def test_an_errno(diff, runs, steps, name):
         assert fields(change)["result"] == ("0", "EINVAL")
 
 
+@pytest.mark.parametrize("rule", ["CREATE_QUEUE:when=2", "CREATE_QUEUE:when=4", f"{MAP}:when=7"])
+def test_a_failure_leads_although_its_buffers_are_never_put_to_use(diff, kfdtrace, runs, rule):
+    kfdtrace("run", "vector-add", "--virtual", "-o", "bad", "--inject", f"{rule}:errno=EIO")
+    bad = kfdtrace.directory / "bad"
+    for a, b, results in (runs[0], bad, ("0", "EIO")), (bad, runs[0], ("EIO", "0")):
+        report = diff(a, b)
+        assert first(report) == ("changed", rule.split(":")[0])
+        assert fields(report["first_difference"]) == {"result": results}
+
+
 def test_a_missing_unmap_wherever_it_is(diff, runs, steps):
     named = [line["object"] for line in diff.kfdtrace.jsonl(runs[0]) if line.get("name") == UNMAP]
     places = [at for at, step in enumerate(steps) if name_of(step) == UNMAP]

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import diff_steps
 import kfdt
 import synthetic
 from diff_report import counts, fields, first
@@ -107,6 +108,26 @@ def test_a_baseline_excuses_what_varies_anyway_and_nothing_else(diff):
     report = diff(good, unsteady(25, 4, error=errno.ENOMEM), *baseline)
     assert fields(report["first_difference"])["result"] == ("0", "ENOMEM")
     assert first(diff(good, [*unsteady(25, 4)[:-1]], *baseline)) == ("removed", FREE)
+
+
+def shared_out(seed):
+    """The same work, which falls to any of three threads."""
+    rng = random.Random(seed)
+    return [step for pages in (1, 1, 1, 2, 2, 3, 4, 4, 5)
+            for step in diff_steps.made_by(life_of_buffer(1, pages), tid=rng.randrange(101, 104))]
+
+
+@pytest.mark.parametrize("seed", range(0, 12, 3))
+def test_a_run_of_the_baseline_is_no_different(diff, seed):
+    good, *others = (diff.save(shared_out(seed + run)) for run in range(3))
+    for other in others:
+        diff.assert_same(good, other, "--baseline", *others)
+
+
+def test_a_few_moves_and_nothing_else_suggest_a_profile(diff):
+    one, other = life_of_buffer(1), life_of_buffer(2, 2)
+    report = diff([*one, *other], [*other, *one])
+    assert counts(report) == {"moved": 4} and "--mode profile" in " ".join(report["notes"])
 
 
 def in_any_order(seed, sizes=range(1, 41)):

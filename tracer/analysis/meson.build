@@ -22,6 +22,7 @@ analysis_sources = files(
   'diff/latency.c',
   'diff/lens.c',
   'diff/pairing.c',
+  'diff/parting.c',
   'diff/script.c',
   'diff/threads.c',
   'diff/twins.c',

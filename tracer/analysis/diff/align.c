@@ -44,7 +44,7 @@ static int32_t *reach_row(const struct search *search, int64_t edits)
 
 /* Where a path with @edits, @removals of them removals, stands after its last edit; or -1. */
 static inline int64_t after_edit(const struct search *search, int64_t edits, int64_t removals,
-			  bool *removed)
+				 bool *removed)
 {
 	const int32_t *before = reach_row(search, edits - 1);
 	int64_t by_removal = removals && before[removals - 1] >= 0 ? before[removals - 1] + 1 : -1;

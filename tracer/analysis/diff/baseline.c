@@ -3,6 +3,8 @@
 
 #include "analysis/diff/pairing.h"
 
+#define ROUNDS_MAX 8
+
 struct lesson {
 	struct lens *lens;
 	const struct side *side;
@@ -53,14 +55,13 @@ static void learn_counts(struct lens *lens, const struct script *run)
 	side_free(&side);
 }
 
-void learn_baseline(struct lens *lens, const struct script *a, struct script *const *runs,
-		    size_t count)
+/* Returns whether there were new ones. */
+static bool learn_unordered(struct lens *lens, const struct script *a, struct script *const *runs,
+			    size_t count)
 {
+	unsigned int known = HASH_COUNT(lens->variations);
 	struct lens calls = { 0 };
 
-	/* Fields first, since they are part of what tells calls apart. */
-	for (size_t i = 0; i < count && lens->is_ordered; i++)
-		learn_fields(lens, a, runs[i]);
 	for (size_t i = 0; i < count; i++) {
 		struct pairing pairing;
 
@@ -72,6 +73,19 @@ void learn_baseline(struct lens *lens, const struct script *a, struct script *co
 	for (const struct variation *call = calls.variations; call; call = call->hh.next)
 		lens_learn(lens, call->key);
 	lens_free(&calls);
+	return HASH_COUNT(lens->variations) > known;
+}
+
+void learn_baseline(struct lens *lens, const struct script *a, struct script *const *runs,
+		    size_t count)
+{
+	/* Fields first, since they are part of what tells calls apart. */
+	for (size_t i = 0; i < count && lens->is_ordered; i++)
+		learn_fields(lens, a, runs[i]);
+	/* Without the calls just learned, threads can match otherwise, and show more. */
+	for (unsigned int round = 0; round < ROUNDS_MAX; round++)
+		if (!learn_unordered(lens, a, runs, count) || !lens->is_ordered)
+			break;
 	for (size_t i = 0; i <= count && lens->variations; i++)
 		learn_counts(lens, i < count ? runs[i] : a);
 }

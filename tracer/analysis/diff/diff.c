@@ -7,6 +7,7 @@
 
 /* Fewer moves than this may well be meant. */
 #define UNSTABLE_MOVES_MIN 8
+#define UNSTABLE_MOVES_ALONE_MIN 4
 
 const struct step *difference_step(const struct diff *diff, const struct difference *difference)
 {
@@ -67,11 +68,12 @@ static void find_changed_totals(struct diff *diff, const struct vocabulary *voca
 static void judge(struct diff *diff)
 {
 	const uint64_t *counts = diff->counts;
+	uint64_t others =
+		counts[DIFFERENCE_CHANGED] + counts[DIFFERENCE_ADDED] + counts[DIFFERENCE_REMOVED];
 
-	diff->order_is_unstable = counts[DIFFERENCE_MOVED] >= UNSTABLE_MOVES_MIN &&
-				  2 * counts[DIFFERENCE_MOVED] >=
-					  counts[DIFFERENCE_CHANGED] + counts[DIFFERENCE_ADDED] +
-						  counts[DIFFERENCE_REMOVED];
+	diff->order_is_unstable = counts[DIFFERENCE_MOVED] >= (others ? UNSTABLE_MOVES_MIN
+								      : UNSTABLE_MOVES_ALONE_MIN) &&
+				  2 * counts[DIFFERENCE_MOVED] >= others;
 	if (diff->difference_count || diff->slowdown_count)
 		diff->verdict = VERDICT_DIFFERENT;
 	else if (!script_is_whole(diff->pairing.a.script) ||

@@ -189,6 +189,25 @@ static bool is_harmless(const struct diff *diff, const struct difference *differ
 	       (difference->kind == DIFFERENCE_ADDED || difference->kind == DIFFERENCE_REMOVED);
 }
 
+/* The failure at which @first's thread parts, if it does. Before that, the two did the same. */
+static const struct difference *failure_behind(const struct diff *diff,
+					       const struct difference *first)
+{
+	const struct pairing *pairing = &diff->pairing;
+	const struct script *script = first->b != UNPAIRED ? pairing->b.script : pairing->a.script;
+	uint32_t parting = first->b != UNPAIRED ? pairing->parting_b : pairing->parting_a;
+
+	if (parting == UNPAIRED ||
+	    script->steps[parting].strand != difference_step(diff, first)->strand)
+		return NULL;
+	for (const struct difference *later = first;
+	     later < diff->differences + diff->difference_count; later++)
+		if (later->is_result &&
+		    (later->a == pairing->parting_a || later->b == pairing->parting_b))
+			return later;
+	return NULL;
+}
+
 /* A runtime prepares for a queue with calls that nothing ties to it. */
 static const struct difference *choose_first(const struct diff *diff)
 {
@@ -198,6 +217,8 @@ static const struct difference *choose_first(const struct diff *diff)
 		first++;
 	if (first == end)
 		return diff->differences;
+	if (failure_behind(diff, first))
+		return failure_behind(diff, first);
 	if (first->is_result ||
 	    (first->kind != DIFFERENCE_ADDED && first->kind != DIFFERENCE_REMOVED))
 		return first;

@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
+#include "analysis/diff/parting.h"
 #include "analysis/diff/threads.h"
 
-static void pair(struct pairing *pairing, uint32_t a, uint32_t b, enum step_state state)
+void pairing_join(struct pairing *pairing, uint32_t a, uint32_t b, enum step_state state)
 {
 	pairing->a.partners[a] = b;
 	pairing->b.partners[b] = a;
@@ -24,20 +25,24 @@ static struct sequence sequence_of(const struct side *side, const uint32_t *step
 	return (struct sequence){ tokens, count };
 }
 
-static void align_threads(struct pairing *pairing, struct aligner *aligner, const uint32_t *a_steps,
-			  uint32_t a_count, const uint32_t *b_steps, uint32_t b_count)
+static void align_threads(struct pairing *pairing, struct aligner *aligner, struct run in_a,
+			  struct run in_b)
 {
-	struct sequence a = sequence_of(&pairing->a, a_steps, a_count);
-	struct sequence b = sequence_of(&pairing->b, b_steps, b_count);
-	uint32_t *partners = xreallocarray(NULL, a_count, sizeof(*partners));
+	bool starts_at_parting = pair_up_to_parting(pairing, &in_a, &in_b);
+	struct sequence a = sequence_of(&pairing->a, in_a.steps, in_a.count);
+	struct sequence b = sequence_of(&pairing->b, in_b.steps, in_b.count);
+	uint32_t *partners = xreallocarray(NULL, a.count, sizeof(*partners));
 
 	align(aligner, a, b, partners);
-	for (uint32_t i = 0; i < a_count; i++)
+	if (starts_at_parting)
+		join_first_calls(a, b, aligner->slack, partners);
+	for (uint32_t i = 0; i < a.count; i++)
 		if (partners[i] != UNPAIRED)
-			pair(pairing, a_steps[i], b_steps[partners[i]],
-			     tokens_equal(&a.tokens[i], &b.tokens[partners[i]], aligner->slack)
-				     ? STEP_SAME
-				     : STEP_CHANGED);
+			pairing_join(
+				pairing, in_a.steps[i], in_b.steps[partners[i]],
+				tokens_equal(&a.tokens[i], &b.tokens[partners[i]], aligner->slack)
+					? STEP_SAME
+					: STEP_CHANGED);
 	free(partners);
 	free((void *)a.tokens);
 	free((void *)b.tokens);
@@ -54,9 +59,10 @@ static void pair_in_order(struct pairing *pairing)
 		const struct track *own = &a.threads[i];
 
 		if (own->partner != UNPAIRED)
-			align_threads(pairing, &aligner, a.steps + own->first, own->count,
-				      b.steps + b.threads[own->partner].first,
-				      b.threads[own->partner].count);
+			align_threads(pairing, &aligner,
+				      (struct run){ a.steps + own->first, own->count },
+				      (struct run){ b.steps + b.threads[own->partner].first,
+						    b.threads[own->partner].count });
 	}
 	pairing->was_inexact = aligner.was_inexact;
 	tracks_free(&a);
@@ -173,7 +179,7 @@ static void meet_equals(struct pairing *pairing, unsigned int states, meeting *m
 
 static void pair_as(struct pairing *pairing, uint32_t a, uint32_t b, void *state)
 {
-	pair(pairing, a, b, *(enum step_state *)state);
+	pairing_join(pairing, a, b, *(enum step_state *)state);
 }
 
 /* A few runs do not show the whole range, so it is widened by its own width each way. */
@@ -212,11 +218,11 @@ static void review(struct pairing *pairing, enum step_state state)
 		uint32_t b = pairing->a.partners[a];
 
 		if (pairing->a.states[a] == state)
-			pair(pairing, a, b,
-			     results_differ(pairing, a, b) ||
-					     differing_fields(pairing, a, b, NULL, NULL)
-				     ? STEP_CHANGED
-				     : STEP_SAME);
+			pairing_join(pairing, a, b,
+				     results_differ(pairing, a, b) ||
+						     differing_fields(pairing, a, b, NULL, NULL)
+					     ? STEP_CHANGED
+					     : STEP_SAME);
 	}
 }
 
@@ -291,7 +297,7 @@ static void forget_order(struct side *side)
 void pairing_init(struct pairing *pairing, const struct lens *lens, const struct script *a,
 		  const struct script *b)
 {
-	*pairing = (struct pairing){ lens };
+	*pairing = (struct pairing){ lens, .parting_a = UNPAIRED, .parting_b = UNPAIRED };
 	side_init(&pairing->a, lens, a);
 	side_init(&pairing->b, lens, b);
 	count_variations(lens, &pairing->b);

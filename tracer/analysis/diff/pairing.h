@@ -8,6 +8,7 @@
 struct pairing {
 	const struct lens *lens;
 	struct side a, b;
+	uint32_t parting_a, parting_b; /* the earliest; see parting.h */
 	bool was_inexact;
 	bool tells_twins_apart; /* objects that were made alike */
 };
@@ -18,6 +19,7 @@ typedef void field_visitor(void *context, const struct value *a, const struct va
 void pairing_init(struct pairing *pairing, const struct lens *lens, const struct script *a,
 		  const struct script *b);
 void pairing_free(struct pairing *pairing);
+void pairing_join(struct pairing *pairing, uint32_t a, uint32_t b, enum step_state state);
 
 /* Part of pairing_init(). */
 void sort_out_twins(struct side *side, struct side *other);

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/diff/parting.h"
+
+static bool are_of_a_kind(const struct pairing *pairing, uint32_t a, uint32_t b)
+{
+	return pairing->a.script->steps[a].type == pairing->b.script->steps[b].type &&
+	       pairing->a.phases[a] == pairing->b.phases[b];
+}
+
+/* Objects count as the same if they were made at the same place, whatever became of them. */
+static bool have_same_fields(struct pairing *pairing, struct run a, struct run b, uint32_t count)
+{
+	uint32_t same = 0;
+
+	pairing->b.lender = &pairing->a;
+	for (; same < count && !differing_fields(pairing, a.steps[same], b.steps[same], NULL, NULL);
+	     same++)
+		pairing->b.partners[b.steps[same]] = a.steps[same];
+	pairing->b.lender = NULL;
+	for (uint32_t i = 0; i < same; i++)
+		pairing->b.partners[b.steps[i]] = UNPAIRED;
+	return same == count;
+}
+
+static uint32_t find_parting(struct pairing *pairing, struct run a, struct run b)
+{
+	for (uint32_t i = 0;
+	     i < MIN(a.count, b.count) && are_of_a_kind(pairing, a.steps[i], b.steps[i]); i++)
+		if (results_differ(pairing, a.steps[i], b.steps[i]))
+			return have_same_fields(pairing, a, b, i + 1) ? i : UNPAIRED;
+	return UNPAIRED;
+}
+
+bool pair_up_to_parting(struct pairing *pairing, struct run *a, struct run *b)
+{
+	uint32_t parting = find_parting(pairing, *a, *b);
+
+	if (parting == UNPAIRED)
+		return false;
+	for (uint32_t i = 0; i < parting; i++) {
+		uint32_t in_a = a->steps[i], in_b = b->steps[i];
+
+		pairing_join(pairing, in_a, in_b, STEP_SAME);
+		/* The run that failed may never have put a buffer to its use. */
+		pairing->b.tokens[in_b].key = pairing->a.tokens[in_a].key;
+		pairing->b.tokens[in_b].purpose = pairing->a.tokens[in_a].purpose;
+	}
+	*a = (struct run){ a->steps + parting, a->count - parting };
+	*b = (struct run){ b->steps + parting, b->count - parting };
+	for (uint32_t i = 0; i < b->count; i++)
+		pairing->b.tokens[b->steps[i]] =
+			lens_token(pairing->lens, &pairing->b, b->steps[i]);
+	if (*b->steps < pairing->parting_b) {
+		pairing->parting_a = *a->steps;
+		pairing->parting_b = *b->steps;
+	}
+	return true;
+}
+
+void join_first_calls(struct sequence a, struct sequence b, uint32_t slack, uint32_t *partners)
+{
+	uint32_t rival = 0;
+
+	while (rival < a.count && partners[rival] != 0)
+		rival++;
+	if ((partners[0] != UNPAIRED && tokens_equal(a.tokens, &b.tokens[partners[0]], slack)) ||
+	    (rival < a.count && tokens_equal(&a.tokens[rival], b.tokens, slack)))
+		return;
+	if (rival < a.count)
+		partners[rival] = UNPAIRED;
+	partners[0] = 0;
+}

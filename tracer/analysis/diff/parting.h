@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Two threads part at a call whose result is the first thing in which they differ. What follows a
+ * failure is often unlike the good run, and must not pull the calls before it out of line.
+ */
+#ifndef ANALYSIS_DIFF_PARTING_H
+#define ANALYSIS_DIFF_PARTING_H
+
+#include "analysis/diff/pairing.h"
+
+/* Steps of one thread, in order. */
+struct run {
+	const uint32_t *steps;
+	uint32_t count;
+};
+
+/* If they part, pairs the steps before that and takes them off the runs. */
+bool pair_up_to_parting(struct pairing *pairing, struct run *a, struct run *b);
+/* Pairs the first of each, unless either has its equal elsewhere, as when it is tried again. */
+void join_first_calls(struct sequence a, struct sequence b, uint32_t slack, uint32_t *partners);
+
+#endif
