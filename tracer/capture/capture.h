@@ -41,6 +41,7 @@ struct capture_options {
 	/* For preload. */
 	const char *library;
 	bool drop_when_full;
+	bool attribution;
 	bool synchronous; /* a call waits until its entry is acknowledged */
 	struct stack_choice stacks;
 	const struct inject_rules *inject; /* or NULL */

@@ -51,7 +51,7 @@ static void arm_death_notice(struct lanes *lanes)
 	syscall(SYS_set_robust_list, &lanes->robust_head, sizeof(lanes->robust_head));
 }
 
-struct lanes *lanes_new(bool drop_when_full, bool synchronous)
+struct lanes *lanes_new(bool drop_when_full, bool synchronous, bool attribution)
 {
 	int id = shmget(IPC_PRIVATE, sizeof(struct session), IPC_CREAT | SHM_NORESERVE | 0600);
 	struct session *session;
@@ -69,6 +69,7 @@ struct lanes *lanes_new(bool drop_when_full, bool synchronous)
 	session->magic = SESSION_MAGIC;
 	session->drop_when_full = drop_when_full;
 	session->synchronous = synchronous;
+	session->attribution = attribution;
 	if (stat("/proc/self/ns/pid", &status) == 0)
 		session->pid_namespace = status.st_ino;
 	if (fstat(STDERR_FILENO, &status) == 0) {

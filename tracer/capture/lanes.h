@@ -10,7 +10,7 @@
 #include "trace/record.h"
 
 /* Returns NULL with errno set. The calling thread must stay alive until lanes_free(). */
-struct lanes *lanes_new(bool drop_when_full, bool synchronous);
+struct lanes *lanes_new(bool drop_when_full, bool synchronous, bool attribution);
 /* Lets another user's programs attach. */
 void lanes_give_to(struct lanes *lanes, uid_t uid);
 /* After either of these, hooks that are still attached stop recording. */

@@ -126,7 +126,8 @@ struct source *preload_source_new(const struct capture_options *options)
 	};
 	if (!locate_library(preload, options->library))
 		goto fail;
-	preload->lanes = lanes_new(options->drop_when_full, options->synchronous);
+	preload->lanes =
+		lanes_new(options->drop_when_full, options->synchronous, options->attribution);
 	if (!preload->lanes) {
 		message("cannot make %zu MiB of System V shared memory: %s",
 			sizeof(struct session) >> 20, strerror(errno));

@@ -47,6 +47,7 @@ struct session {
 	uint64_t stderr_device, stderr_inode;
 	bool drop_when_full;
 	bool synchronous;
+	bool attribution;
 	/* The collector's id, as a robust futex: the kernel marks it if the collector dies. */
 	_Atomic uint32_t collector;
 	atomic_bool death_reported;

@@ -57,6 +57,9 @@ bool record_options_take(struct record_options *options, int option, char **argv
 	case OPTION_LIVE:
 		options->live = true;
 		return true;
+	case OPTION_NO_ATTRIBUTION:
+		options->no_attribution = true;
+		return true;
 	case OPTION_NO_DRIVER_EVENTS:
 		options->no_driver_events = true;
 		return true;

@@ -16,6 +16,7 @@ struct record_options {
 	bool drop_when_full, wait_when_full; /* neither, unless it was asked for */
 	bool synchronous;
 	bool kernel_steps;
+	bool no_attribution;
 	bool no_driver_events;
 	uint64_t timeout_ns, duration_ns;
 	size_t flight_size;
@@ -35,6 +36,7 @@ enum record_option {
 	OPTION_INJECT,
 	OPTION_KERNEL,
 	OPTION_LIVE,
+	OPTION_NO_ATTRIBUTION,
 	OPTION_NO_DRIVER_EVENTS,
 	OPTION_ON_FULL,
 	OPTION_STACKS,
@@ -60,6 +62,7 @@ enum record_option {
 	{ "inject", required_argument, NULL, OPTION_INJECT }, \
 	{ "kernel", no_argument, NULL, OPTION_KERNEL }, \
 	{ "live", no_argument, NULL, OPTION_LIVE }, \
+	{ "no-attribution", no_argument, NULL, OPTION_NO_ATTRIBUTION }, \
 	{ "no-driver-events", no_argument, NULL, OPTION_NO_DRIVER_EVENTS }, \
 	{ "on-full", required_argument, NULL, OPTION_ON_FULL }, \
 	{ "output", required_argument, NULL, 'o' }, \
@@ -79,6 +82,7 @@ enum record_option {
 	"  --gpus N                how many virtual GPUs there are\n" \
 	"  --gpu-model MODEL       which virtual GPU: gfx906 (the default), gfx942 or gfx1100\n" \
 	"  --driver 6.1|6.12       the Linux whose driver the virtual GPU imitates\n" \
+	"  --no-attribution        leave out runtime calls, kernel launches and roctx ranges\n" \
 	"  --no-driver-events      leave out the driver's SMI events and the kernel's log\n" \
 	"  --live                  print the timeline as it happens\n" \
 	"  --duration SECONDS      then stop recording, and let the programs run on\n" \

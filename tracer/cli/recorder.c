@@ -99,6 +99,7 @@ static bool prepare(struct recorder *recorder)
 		.pid = recorder->recording->pid,
 		.library = library,
 		.drop_when_full = options->drop_when_full,
+		.attribution = !options->no_attribution,
 		.synchronous = options->synchronous,
 		.stacks = options->stacks,
 		.inject = &options->injection.rules,

@@ -5,6 +5,8 @@
 #include <limits.h>
 
 #include "capture/preload/peek.h"
+#include "capture/preload/runtime/imports.h"
+#include "capture/preload/runtime/spans.h"
 #include "capture/preload/send.h"
 #include "capture/preload/stack.h"
 #include "util/clock.h"
@@ -115,8 +117,11 @@ static void note_first_use(const struct call *call)
 	bool is_use = call->record.syscall == KFDT_IOCTL || call->record.syscall == KFDT_OPEN;
 
 	if (!atomic_load_explicit(&process->uses_device, memory_order_relaxed) && is_use &&
-	    !atomic_exchange(&process->uses_device, true))
+	    !atomic_exchange(&process->uses_device, true)) {
 		self_be_inspected(&call->caller);
+		/* A library's constructor may be starting the runtime. */
+		imports_catch_up(&call->caller);
+	}
 }
 
 void call_enter(struct call *call)
@@ -127,6 +132,7 @@ void call_enter(struct call *call)
 	if (!call->caller.session)
 		return;
 	note_first_use(call);
+	spans_record(&call->caller);
 	depth = call->record.head.depth + 1;
 	call->entry_recorded = send_call(call, false);
 	errno = saved_errno;

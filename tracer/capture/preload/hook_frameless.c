@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Two hooks that must leave no frame: vfork() returns twice, and dlsym() looks at who called it.
- * C cannot promise a tail call, so they exist only on x86-64.
+ * Hooks that must leave no frame: vfork() returns twice, and dlopen() and dlsym() look at who
+ * called them. C cannot promise a tail call, so they exist only on x86-64.
  */
 #include <dlfcn.h>
 #include <string.h>
 
 #include "capture/preload/real.h"
+#include "capture/preload/runtime/imports.h"
+#include "capture/preload/runtime/stubs.h"
 #include "capture/preload/self.h"
 
 #ifdef __x86_64__
@@ -40,7 +42,8 @@ typedef pid_t vfork_function(void);
 typedef void *dlsym_function(void *handle, const char *name);
 
 __attribute__((used)) vfork_function *choose_vfork(void);
-__attribute__((used)) dlsym_function *choose_dlsym(void *handle);
+__attribute__((used)) __typeof__(dlopen) *choose_dlopen(const char *file, int mode);
+__attribute__((used)) dlsym_function *choose_dlsym(void *handle, const char *name);
 
 vfork_function *choose_vfork(void)
 {
@@ -51,6 +54,17 @@ vfork_function *choose_vfork(void)
 }
 
 FRAMELESS_HOOK(vfork);
+
+__typeof__(dlopen) *choose_dlopen(const char *file, int mode)
+{
+	struct caller caller = self_if_attached();
+
+	if (file && !(mode & RTLD_NOLOAD))
+		imports_expect_more(&caller);
+	return real()->dlopen;
+}
+
+FRAMELESS_HOOK(dlopen);
 
 static UNINSTRUMENTED dlsym_function *next_dlsym(void)
 {
@@ -91,14 +105,31 @@ static void *find_in_library(void *handle, const char *name)
 #define MATCH(function) \
 	is_hooked |= found == (void *)functions->function && !strcmp(name, #function);
 	REAL_FUNCTIONS(MATCH)
-	return found && is_hooked ? own_hook(name) : found;
+	return found && is_hooked ? own_hook(name) : import_looked_up(handle, name, found);
 }
 
-UNINSTRUMENTED dlsym_function *choose_dlsym(void *handle)
+/* What is in the global scope is the same whoever asks. Anything else is left to the loader. */
+static bool is_global_runtime_function(const char *name)
 {
+	struct caller caller = self_if_attached();
+
+	imports_catch_up(&caller);
+	return import_may_be_followed(&caller, name) && next_dlsym()(RTLD_DEFAULT, name);
+}
+
+UNINSTRUMENTED dlsym_function *choose_dlsym(void *handle, const char *name)
+{
+	if (handle == RTLD_DEFAULT && real_functions_found && is_global_runtime_function(name))
+		return find_in_library;
 	return handle == RTLD_DEFAULT || handle == RTLD_NEXT ? next_dlsym() : find_in_library;
 }
 
 FRAMELESS_HOOK(dlsym);
+
+/* Programs find a runtime's directory from the address that dlsym() gave, which may be a stub's. */
+HOOK int dladdr(const void *address, Dl_info *info)
+{
+	return real()->dladdr(stub_target(address) ?: address, info);
+}
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "capture/preload/inherit.h"
 #include "capture/preload/real.h"
+#include "capture/preload/runtime/imports.h"
 #include "capture/preload/send.h"
 #include "capture/preload/stack.h"
 
@@ -108,9 +109,12 @@ __attribute__((constructor)) static void start(void)
 {
 	static const struct inherit_observer observer = { before_exec, exec_failed, spawned };
 	int saved_errno = errno;
+	struct caller caller;
 
 	find_real_functions();
-	if (self().session) {
+	caller = self();
+	imports_catch_up(&caller);
+	if (caller.session) {
 		pthread_atfork(NULL, NULL, self_after_fork);
 		on_exit(report_exit, NULL);
 		if (self().session->stacks.any)

@@ -16,5 +16,7 @@ preload_sources = files(
   'stack.c',
 )
 
+subdir('runtime')
+
 # The virtual GPU's library follows children in the same way.
 preload_inherit = declare_dependency(sources: 'inherit.c', include_directories: tracer_headers)

@@ -4,6 +4,7 @@
 #ifndef PRELOAD_REAL_H
 #define PRELOAD_REAL_H
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
@@ -33,7 +34,8 @@ int __openat64_2(int directory, const char *path, int flags);
 	X(close) X(close_range) X(closefrom) \
 	X(dup) X(dup2) X(dup3) X(fcntl) X(fcntl64) X(recvmsg) X(recvmmsg) \
 	X(mmap) X(mmap64) X(munmap) X(mremap) X(mprotect) \
-	X(vfork) X(clone) X(kill) X(_exit) X(_Exit) X(system) X(popen)
+	X(vfork) X(clone) X(kill) X(_exit) X(_Exit) X(system) X(popen) \
+	X(dlopen) X(dladdr)
 /* clang-format on */
 
 struct real_functions {

@@ -3,6 +3,7 @@
 #ifndef PRELOAD_SELF_H
 #define PRELOAD_SELF_H
 
+#include "capture/preload/runtime/state.h"
 #include "capture/session.h"
 
 /* The general TLS model can call malloc(), which a signal handler must not. */
@@ -15,6 +16,8 @@ struct process_state {
 	atomic_bool uses_device;
 	atomic_bool maps_device;
 	atomic_bool made_raw_call;
+	atomic_bool has_loaded; /* a library whose imports have not been looked at */
+	struct runtime_state runtime;
 };
 
 struct caller {

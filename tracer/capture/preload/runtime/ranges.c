@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/preload/runtime/ranges.h"
+
+#include <stdlib.h>
+
+#include "capture/preload/peek.h"
+#include "capture/preload/send.h"
+
+/* What ends a range: a pop by its thread, or a stop with its id. */
+struct range_key {
+	uint32_t tid;
+	uint64_t id;
+};
+
+struct range {
+	struct range *older;
+	struct range_key key;
+	char name[KFDTRACE_PHASE_NAME_MAX + 1];
+};
+
+static void open_range(struct range_key key, const char *name)
+{
+	struct runtime_state *state = runtime_lock();
+	struct caller caller = self();
+	struct range *range;
+	size_t length;
+
+	if (!state)
+		return;
+	range = calloc(1, sizeof(*range));
+	if (range) {
+		peek_string(&caller, range->name, name, KFDTRACE_PHASE_NAME_MAX, &length);
+		range->name[length] = '\0';
+		range->key = key;
+		range->older = state->ranges;
+		state->ranges = range;
+		send_phase(&caller, range->name);
+	}
+	runtime_unlock(state);
+}
+
+static void close_range(struct range_key key)
+{
+	struct runtime_state *state = runtime_lock();
+	struct caller caller = self();
+
+	if (!state)
+		return;
+	for (struct range **link = &state->ranges, *range; (range = *link); link = &range->older) {
+		if (range->key.tid != key.tid || range->key.id != key.id)
+			continue;
+		*link = range->older;
+		if (link == &state->ranges)
+			send_phase(&caller, range->older ? range->older->name : "");
+		free(range);
+		break;
+	}
+	runtime_unlock(state);
+}
+
+void range_pushed(const struct runtime_call *call)
+{
+	open_range((struct range_key){ .tid = self().tid }, (const char *)call->arg[0]);
+}
+
+void range_popped(const struct runtime_call *call)
+{
+	(void)call;
+	close_range((struct range_key){ .tid = self().tid });
+}
+
+void range_started(const struct runtime_call *call)
+{
+	open_range((struct range_key){ .id = call->result }, (const char *)call->arg[0]);
+}
+
+void range_stopped(const struct runtime_call *call)
+{
+	close_range((struct range_key){ .id = call->arg[0] });
+}

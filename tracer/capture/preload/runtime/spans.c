@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/preload/runtime/spans.h"
+
+#include <string.h>
+
+#include "capture/preload/peek.h"
+#include "capture/preload/send.h"
+#include "util/clock.h"
+
+/* Calls nested deeper than this get no span. */
+#define SPANS_MAX 8
+
+/* Not in the calls' frames, which an exception or a longjmp() takes away without telling. */
+static THREAD_LOCAL struct {
+	unsigned int depth;
+	struct open_span {
+		const struct function *function;
+		void *const *frame;
+		void *return_address;
+		uint64_t start_ns;
+		uint32_t recorded_by; /* a pid, or 0 */
+	} list[SPANS_MAX];
+} spans;
+
+static void end_from(const struct caller *caller, unsigned int depth)
+{
+	bool was_recorded = spans.list[depth].recorded_by == caller->pid;
+
+	spans.depth = depth;
+	if (was_recorded)
+		send_note(caller,
+			  (struct kfdt_note){ .head = { .type = KFDT_SPAN_END, .depth = depth } },
+			  NULL);
+}
+
+static bool is_live(const struct caller *caller, const struct open_span *span, const void *frame)
+{
+	void *return_address = NULL;
+
+	if ((uintptr_t)span->frame <= (uintptr_t)frame)
+		return false;
+	peek(caller, &return_address, span->frame, sizeof(return_address));
+	return return_address == span->return_address;
+}
+
+static void end_abandoned(const struct caller *caller, const void *frame)
+{
+	for (unsigned int depth = 0; depth < spans.depth; depth++)
+		if (!is_live(caller, &spans.list[depth], frame))
+			end_from(caller, depth);
+}
+
+void span_enter(const struct caller *caller, const struct function *function, void *const *frame)
+{
+	unsigned int depth;
+
+	end_abandoned(caller, frame);
+	depth = spans.depth;
+	if (depth == SPANS_MAX)
+		return;
+	spans.list[depth] = (struct open_span){ function, frame, *frame, boottime_ns() };
+	atomic_signal_fence(memory_order_release);
+	spans.depth = depth + 1;
+}
+
+void span_leave(const struct caller *caller, void *const *frame)
+{
+	for (unsigned int depth = 0; depth < spans.depth; depth++)
+		if (spans.list[depth].frame == frame)
+			end_from(caller, depth);
+}
+
+static void send_begin(const struct caller *caller, const struct open_span *span,
+		       unsigned int depth)
+{
+	struct kfdt_note note = { .head = { .type = KFDT_SPAN_BEGIN, .depth = depth },
+				  .value = span->function->layer };
+	struct kfdt_part name = { .kind = KFDT_PART_TEXT, .size = strlen(span->function->name) };
+	struct draft draft;
+
+	if (!draft_start(&draft, caller, &note.head, sizeof(note), part_room(name.size)))
+		return;
+	draft_add_own(&draft, name, span->function->name);
+	/* Only now, since the wait for room can be long. */
+	((struct kfdt_note *)draft.record)->detail = boottime_ns() - span->start_ns;
+	draft_send(&draft);
+}
+
+static __attribute__((noinline)) void begin_unrecorded(const struct caller *caller)
+{
+	end_abandoned(caller, __builtin_frame_address(0));
+	for (unsigned int depth = 0; depth < spans.depth; depth++) {
+		struct open_span *span = &spans.list[depth];
+
+		if (span->recorded_by != caller->pid) {
+			span->recorded_by = caller->pid;
+			send_begin(caller, span, depth);
+		}
+	}
+}
+
+void spans_record(const struct caller *caller)
+{
+	if (spans.depth)
+		begin_unrecorded(caller);
+}

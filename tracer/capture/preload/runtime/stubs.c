@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: MIT */
+#include "capture/preload/runtime/stubs.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "capture/preload/peek.h"
+#include "capture/preload/runtime/imports.h"
+#include "capture/preload/runtime/spans.h"
+#include "capture/preload/send.h"
+
+#ifdef __x86_64__
+
+#define STUBS 4096
+#define STUB_SIZE 16
+#define PAGE 4096
+
+/* A stub's frame. The code below knows this layout. */
+struct passage {
+	/* Four times what any function of today's runtimes takes on the stack. */
+	uint64_t stack_arguments[32];
+	uint64_t vector_registers[16];
+	struct runtime_call call;
+	uint64_t stub;
+	uint64_t second_result, padding;
+	void *frame_pointer, *return_address;
+	uint64_t callers_arguments[];
+};
+
+_Static_assert(offsetof(struct passage, call) == 384, "as in the stubs");
+_Static_assert(offsetof(struct passage, stub) == 456, "as in the stubs");
+_Static_assert(offsetof(struct passage, frame_pointer) == 480, "as in the stubs");
+
+#define QUOTE(text) #text
+#define NUMBER(macro) QUOTE(macro)
+
+/* It has unwind tables and nothing to clean up, so exceptions and cancellation pass through. */
+/* clang-format off */
+__asm__(".pushsection .text\n"
+	".balign " NUMBER(STUB_SIZE) "\n"
+	".globl runtime_stubs\n"
+	".hidden runtime_stubs\n"
+	".type runtime_stubs, @function\n"
+	"runtime_stubs:\n"
+	".cfi_startproc\n"
+	".set .Lstub, 0\n"
+	".rept " NUMBER(STUBS) "\n"
+	"	endbr64\n"
+	"	mov $.Lstub, %r11d\n"
+	"	jmp 1f\n"
+	"	.balign " NUMBER(STUB_SIZE) "\n"
+	"	.set .Lstub, .Lstub + 1\n"
+	".endr\n"
+	"1: push %rbp\n"
+	".cfi_def_cfa_offset 16\n"
+	".cfi_offset %rbp, -16\n"
+	"mov %rsp, %rbp\n"
+	".cfi_def_cfa_register %rbp\n"
+	"sub $480, %rsp\n"
+	".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
+	"	movups %xmm\\n, 256 + 16 * \\n(%rsp)\n"
+	".endr\n"
+	"mov %rdi, 384(%rsp); mov %rsi, 392(%rsp); mov %rdx, 400(%rsp)\n"
+	"mov %rcx, 408(%rsp); mov %r8, 416(%rsp); mov %r9, 424(%rsp)\n"
+	"mov %rax, 432(%rsp); mov %r11, 456(%rsp)\n"
+	"mov %rsp, %rdi\n"
+	"call stub_entered\n"
+	".irp n, 0, 1, 2, 3, 4, 5, 6, 7\n"
+	"	movups 256 + 16 * \\n(%rsp), %xmm\\n\n"
+	".endr\n"
+	"mov 384(%rsp), %rdi; mov 392(%rsp), %rsi; mov 400(%rsp), %rdx\n"
+	"mov 408(%rsp), %rcx; mov 416(%rsp), %r8; mov 424(%rsp), %r9\n"
+	"mov 432(%rsp), %rax\n"
+	"call *440(%rsp)\n"
+	"mov %rax, 432(%rsp); mov %rdx, 464(%rsp)\n"
+	"movups %xmm0, 256(%rsp); movups %xmm1, 272(%rsp)\n"
+	"mov %rsp, %rdi\n"
+	"call stub_leaving\n"
+	"mov 432(%rsp), %rax; mov 464(%rsp), %rdx\n"
+	"movups 256(%rsp), %xmm0; movups 272(%rsp), %xmm1\n"
+	"leave\n"
+	".cfi_def_cfa %rsp, 8\n"
+	"ret\n"
+	".cfi_endproc\n"
+	".size runtime_stubs, . - runtime_stubs\n"
+	".popsection");
+/* clang-format on */
+
+extern char runtime_stubs[STUBS][STUB_SIZE] __attribute__((visibility("hidden")));
+__attribute__((used)) void stub_entered(struct passage *passage);
+__attribute__((used)) void stub_leaving(struct passage *passage);
+
+/* Never changed or reused once it has a target, so a call takes no lock. */
+static struct stub {
+	void *_Atomic target;
+	void **lazy_slot;
+	struct function function;
+} stubs[STUBS];
+static atomic_uint stubs_taken;
+
+static void report_shortage(void)
+{
+	static atomic_bool reported;
+	struct caller caller = self();
+
+	if (!atomic_exchange(&reported, true))
+		send_note(&caller, (struct kfdt_note){ .head.type = KFDT_WARNING },
+			  "too many runtime functions are in use; some calls will have no span");
+}
+
+void *stub_for(const struct function *function, void *target, void **lazy_slot)
+{
+	unsigned int i, taken = stubs_taken;
+
+	if (stub_target(target))
+		return target;
+	for (i = 0; i < taken && i < STUBS; i++)
+		if (stubs[i].target == target && stubs[i].lazy_slot == lazy_slot &&
+		    strcmp(stubs[i].function.name, function->name) == 0)
+			return runtime_stubs[i];
+	if (taken >= STUBS || (i = stubs_taken++) >= STUBS) {
+		report_shortage();
+		return target;
+	}
+	stubs[i].function = *function;
+	stubs[i].lazy_slot = lazy_slot;
+	stubs[i].target = target;
+	return runtime_stubs[i];
+}
+
+void *stub_target(const void *address)
+{
+	uintptr_t offset = (uintptr_t)address - (uintptr_t)runtime_stubs;
+
+	return offset < sizeof(runtime_stubs) ? stubs[offset / STUB_SIZE].target : NULL;
+}
+
+/* The caller may have passed none, and its stack may end just above. */
+static void copy_stack_arguments(const struct caller *caller, struct passage *passage)
+{
+	size_t size = sizeof(passage->stack_arguments);
+
+	if ((uintptr_t)&passage->return_address % PAGE + sizeof(void *) + size <= PAGE)
+		copy_unchecked(passage->stack_arguments, passage->callers_arguments, size);
+	else
+		peek(caller, passage->stack_arguments, passage->callers_arguments, size);
+}
+
+void stub_entered(struct passage *passage)
+{
+	const struct stub *stub = &stubs[passage->stub];
+	const struct watcher *watcher = stub->function.watcher;
+	int saved_errno = errno;
+	struct caller caller = self();
+
+	passage->call.target = stub->target;
+	passage->call.stack = passage->callers_arguments;
+	copy_stack_arguments(&caller, passage);
+	imports_catch_up(&caller);
+	if (watcher && watcher->before)
+		watcher->before(&passage->call);
+	if (stub->function.has_span)
+		span_enter(&caller, &stub->function, &passage->return_address);
+	errno = saved_errno;
+}
+
+void stub_leaving(struct passage *passage)
+{
+	const struct stub *stub = &stubs[passage->stub];
+	const struct watcher *watcher = stub->function.watcher;
+	int saved_errno = errno;
+	struct caller caller = self();
+
+	if (stub->lazy_slot) {
+		*stub->lazy_slot = stub_for(&stub->function, *stub->lazy_slot, NULL);
+		/* A watcher's own call must not have the loader bind it again. */
+		passage->call.target = stub_target(*stub->lazy_slot) ?: *stub->lazy_slot;
+	}
+	span_leave(&caller, &passage->return_address);
+	if (watcher && watcher->after)
+		watcher->after(&passage->call);
+	errno = saved_errno;
+}
+
+#else
+
+void *stub_for(const struct function *function, void *target, void **lazy_slot)
+{
+	return target;
+}
+
+void *stub_target(const void *address)
+{
+	return NULL;
+}
+
+#endif
