@@ -20,6 +20,15 @@ static bool repeats_after(struct fold *fold, size_t period)
 	return true;
 }
 
+/* A cycle must not put a call above the runtime call that it is in. */
+static bool starts_at_the_top(struct fold *fold, size_t period)
+{
+	for (size_t i = 1; i < period; i++)
+		if (waiting(fold, i)->rank > waiting(fold, 0)->rank)
+			return false;
+	return true;
+}
+
 static void start_cycle(struct fold *fold)
 {
 	/* ALLOC then MAP is a cycle worth reading; MAP then the next buffer's ALLOC is not. */
@@ -28,7 +37,9 @@ static void start_cycle(struct fold *fold)
 
 	while (2 * period <= fold->count && !repeats_after(fold, period))
 		period++;
-	fold->period = 2 * period <= fold->count && !is_mid_story ? period : 1;
+	if (2 * period > fold->count || is_mid_story || !starts_at_the_top(fold, period))
+		period = 1;
+	fold->period = period;
 	for (size_t i = 0; i < fold->period; i++) {
 		struct row spare = fold->cycle[i];
 
@@ -56,7 +67,9 @@ static void step(struct fold *fold)
 		drop(fold, fold->period);
 	} else {
 		fold->print(fold->context, fold->cycle, fold->period);
-		fold->last_subject = fold->cycle[0].count == 1 ? fold->cycle[0].subject : 0;
+		fold->last_subject = fold->cycle[0].count == 1 && !fold->cycle[0].rank
+					     ? fold->cycle[0].subject
+					     : 0;
 		fold->period = 0;
 	}
 }

@@ -15,6 +15,7 @@ void row_reset(struct row *row)
 	text_clear(&row->chain);
 	row->slot_count = 0;
 	row->tone = TONE_PLAIN;
+	row->rank = 0;
 	row->count = 1;
 }
 

@@ -28,10 +28,11 @@ struct row {
 	struct slot slots[ROW_SLOTS];
 	unsigned int slot_count;
 	enum tone tone;
+	unsigned int rank; /* 0 for a call; more for a runtime call, and most for an outermost */
 
 	uint64_t process_number;
 	uint32_t tid;
-	uint64_t line; /* in a log; otherwise 0 */
+	uint64_t line;    /* in a log; otherwise 0 */
 	uint64_t subject; /* the same for rows about one object; 0 if there is none */
 	bool has_time, has_duration;
 	uint64_t time_ns, duration_ns; /* the first one's time, and the sum of the durations */

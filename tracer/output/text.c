@@ -282,6 +282,8 @@ static struct row *add_row(struct text_view *text, const struct event *event,
 	row->tid = timed->tid;
 	row->line = record_line(timed);
 	row->subject = 0;
+	if (event->subject)
+		row->subject = event->subject->number * OBJECT_KINDS + event->subject->key.kind;
 	row->has_time = !(timed->flags & KFDT_NO_TIME);
 	row->time_ns = timed->time_ns;
 	row->has_duration = false;
@@ -313,6 +315,7 @@ static void introduce_spans(struct text_view *text, const struct event *event)
 		return;
 	}
 	row = add_row(text, event, event->first);
+	row->rank = UINT8_MAX + 1 - outermost->depth;
 	row->time_ns = outermost->start_ns;
 	row->has_duration = outermost->ended;
 	row->duration_ns = outermost->ended ? outermost->end_ns - outermost->start_ns : 0;
@@ -330,8 +333,6 @@ static struct row *start_row(struct text_view *text, const struct event *event,
 		introduce_process(text, event);
 	introduce_spans(text, event);
 	row = add_row(text, event, timed);
-	if (event->subject)
-		row->subject = event->subject->number * OBJECT_KINDS + event->subject->key.kind;
 	text_add(&row->name, event->span ? " " : "");
 	return row;
 }
