@@ -21,6 +21,7 @@ CASES = {
 }
 PEERS = {"preload": ["strace"], "eBPF": ["strace", "bpftrace", "entry only"]}
 CALLS = 300_000
+LAUNCHES_MAX = 30_000  # they must fit in one ring
 MIX_STEPS = 10_000
 
 
@@ -134,6 +135,16 @@ def report_bystander(build: pathlib.Path, rounds: int, calls: int) -> None:
         print(f"  {call + ' pays':18}{spread(added)}".rstrip(), flush=True)
 
 
+def report_dispatch(build: pathlib.Path, rounds: int, launches: int) -> None:
+    """ROCr's doorbell on the virtual GPU, which a barrier keeps idle."""
+    def time_a_launch(*options: str) -> float:
+        return float(run([build / "kfdtrace", "record", "--virtual", *options, "--",
+                          build / "tests/runtime/launches", launches]).stdout.split()[-1])
+
+    added = [time_a_launch() - time_a_launch("--no-attribution") for _ in range(rounds)]
+    print(f"\na kernel launch\n  {'attribution costs':18}{spread(added)}".rstrip(), flush=True)
+
+
 def bytes_a_call(build: pathlib.Path, steps: int) -> tuple[float, int]:
     """Of ROCr's own calls on the virtual GPU, header and all."""
     with tempfile.TemporaryDirectory() as directory:
@@ -163,6 +174,7 @@ def main() -> None:
         report_case(options.build, case, options.rounds, options.calls)
     if os.geteuid() == 0:
         report_bystander(options.build, options.rounds, options.calls)
+    report_dispatch(options.build, options.rounds, min(options.calls // 10, LAUNCHES_MAX))
     size, calls = bytes_a_call(options.build, options.steps)
     print(f"\nROCr allocating, copying and freeing: {size:.1f} bytes a call on disk, over {calls}")
 

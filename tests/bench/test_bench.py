@@ -23,6 +23,7 @@ def test_every_case_is_measured_by_every_method(build, source, preloadable):
     methods = re.findall(r"^  ([\w ]+?) (?:takes|adds) +-?\d+  \(", report, re.M)
     as_root = ["eBPF", "bpftrace", "entry only"] if os.geteuid() == 0 else []
     assert methods == ["untraced", "preload", "fprintf shim", *as_root, "strace"] * 4
+    assert re.search(r"^a kernel launch\n  attribution costs +-?\d+  \(", report, re.M)
 
 
 def test_diff_is_measured_beside_gnu_diff(build, source):

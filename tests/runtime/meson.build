@@ -1,1 +1,34 @@
-pytest_files += files()
+mock_runtimes = []
+foreach copy : ['1', '2']
+  mock_runtimes += shared_library(
+    'amdhip64-mock' + copy,
+    'mock_runtime.c',
+    c_args: '-DCOPY=' + copy,
+    dependencies: kfd_headers,
+    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'mock_runtime.map',
+    link_depends: 'mock_runtime.map',
+  )
+endforeach
+
+# The three ways in which a call is bound.
+foreach binding, flags : {'lazy': ['-fplt', 'lazy'], 'now': ['-fplt', 'now'], 'no_plt': ['-fno-plt', 'now']}
+  executable(
+    'mock_user_' + binding,
+    'mock_user.c',
+    c_args: ['-fexceptions', flags[0]],
+    link_args: '-Wl,-z,' + flags[1],
+    link_with: mock_runtimes[0],
+    dependencies: threads,
+  )
+endforeach
+
+shared_module('other_tool', 'other_tool.c', dependencies: rocr.partial_dependency(includes: true))
+executable(
+  'launches',
+  'launches.c',
+  include_directories: [vgpu_rig_headers, tracer_headers, '../vgpu'],
+  link_with: vgpu_rig,
+  dependencies: [cmocka, rocr, threads],
+)
+
+pytest_files += files('test_attribution.py')

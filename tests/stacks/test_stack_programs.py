@@ -13,8 +13,20 @@ def test_rocminfo(stack):
     assert len(re.findall(r"Name: +gfx906 .*?Marketing Name: +AMD Radeon VII", plain, re.S)) == 2
 
 
+def record_twice(stack, program):
+    """Returns the trace with attribution, whose calls must be those of a run without."""
+    plain = stack.trace("record", "--no-attribution", "--", program).path
+    plain = plain.rename(plain.with_name("plain.kfdt"))
+    trace = stack.record(program)
+    compared = stack.kfdtrace("diff", plain, trace.path)
+    assert compared.returncode == 0, compared.stdout
+    return trace
+
+
 def test_clinfo(debian13):
-    trace = debian13.record("clinfo")
+    trace = record_twice(debian13, "clinfo")
+    outer, inner = trace.ioctls("ACQUIRE_VM")[0]["spans"]
+    assert outer.startswith("cl") and inner == "hsa_init"
     debian13.assert_loaded(trace, "libamdocl64")
     for line in ["Device Name +gfx906", "Max compute units +4", "Global memory size +4294967296",
                  r"Preferred work group size multiple \(kernel\) +64"]:
@@ -25,13 +37,21 @@ def test_clpeak(debian13):
     trace = debian13.record("clpeak", "--kernel-latency")
     assert re.search(r"(?s)Device: gfx906.*Kernel launch latency : [\d.]+ us", trace.result.stdout)
     assert trace.ioctls("CREATE_QUEUE")
+    launches = [line for line in trace.of_type("dispatch")
+                if line["kernel"].startswith("global_bandwidth")]
+    assert len(launches) >= 20000 and all(line["queue"] for line in launches)
+    assert trace.ioctls("ACQUIRE_VM")[0]["spans"] == ["clGetPlatformIDs", "hsa_init"]
 
 
 def test_a_program_built_by_hipcc(debian13, source):
     debian13("hipcc", "--offload-arch=gfx906", "-o", "squares", source / "tests/stacks/squares.hip")
-    trace = debian13.record("./squares")
+    trace = record_twice(debian13, "./squares")
     debian13.assert_loaded(trace, "libamdhip64")
     assert int(trace.result.stdout) == 1000 * 1001 * 2001 // 6
+    assert trace.ioctls("ACQUIRE_VM")[0]["spans"] == ["hipMalloc", "hsa_init"]
+    launch = trace.of_type("dispatch")[-1]
+    assert launch["kernel"].startswith("add_squares(") and launch["spans"] == ["hipLaunchKernel"]
+    assert (launch["grid"], launch["workgroup"]) == ([8 * 128, 1, 1], [128, 1, 1])
 
 
 def test_dev_rocm_keeps_the_directory_the_arguments_and_the_status(root, source, kfdtrace):

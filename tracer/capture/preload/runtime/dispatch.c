@@ -96,7 +96,7 @@ static void send_dispatch(const struct caller *caller, const struct queue *queue
 
 /* Returns false if the packet has yet to be written, by a thread that will then ring for it. */
 static bool read_packet(const struct caller *caller, const struct queue *queue, uint64_t index,
-			uint64_t read_index)
+			uint64_t end_written)
 {
 	const struct packet *slot = (const struct packet *)queue->ring + index % queue->size;
 	struct packet packet;
@@ -105,7 +105,7 @@ static bool read_packet(const struct caller *caller, const struct queue *queue, 
 	/* The header comes first in the copy, and is written last. */
 	if (peek(caller, &packet, slot, sizeof(packet)) < sizeof(packet))
 		return true;
-	if (packet.type == PACKET_INVALID && index >= read_index)
+	if (packet.type == PACKET_INVALID && index >= end_written)
 		return false;
 	name = kernel_name(&caller->process->runtime, packet.kernel_object);
 	/* After another thread's ring the GPU may have run it, which wipes out only its type. */
@@ -114,8 +114,8 @@ static bool read_packet(const struct caller *caller, const struct queue *queue, 
 	return true;
 }
 
-/* Reads each packet before @end that has not been read. */
-static void read_ring(const struct caller *caller, struct queue *queue, uint64_t end)
+/* Reads each packet before @end that has not been read. @is_over: no thread is writing one. */
+static void read_ring(const struct caller *caller, struct queue *queue, uint64_t end, bool is_over)
 {
 	struct rocr_queue now;
 
@@ -133,7 +133,8 @@ static void read_ring(const struct caller *caller, struct queue *queue, uint64_t
 		if (*last_read <= index) {
 			if (is_overwritten)
 				caller->session->lost++;
-			else if (!read_packet(caller, queue, index, now.read_index))
+			else if (!read_packet(caller, queue, index,
+					      is_over ? now.write_index : now.read_index))
 				continue;
 			*last_read = index + 1;
 		}
@@ -152,7 +153,7 @@ void signal_storing(const struct runtime_call *call)
 	if (!state)
 		return;
 	if (queue->doorbell == doorbell)
-		read_ring(&caller, queue, call->arg[1] + 1);
+		read_ring(&caller, queue, call->arg[1] + 1, false);
 	runtime_unlock(state);
 }
 
@@ -205,7 +206,7 @@ void queue_going(const struct runtime_call *call)
 	for (struct queue *queue = state->queues; queue; queue = queue->next) {
 		if (queue->address != call->arg[0])
 			continue;
-		read_ring(&caller, queue, 0);
+		read_ring(&caller, queue, 0, !queue->is_shared);
 		if (!queue->is_shared)
 			forget(queue);
 	}

@@ -1,0 +1,78 @@
+"""Runtime calls, dispatches and ranges are recorded, and the program cannot tell."""
+
+import re
+
+import pytest
+
+RUNTIME_LINES = "span_begin", "span_end", "dispatch"
+WEIGHT = sum(n * n for n in range(1, 8)) + sum(n * (100 + n) for n in range(16)) + 0.5
+# For each of mock_user's calls, up to its ranges.
+SPANS = [
+    ["hipWeigh"], ["hipSwap"],
+    ["hipCallBack", "hipWhichCopy"], ["hipCallBack"],
+    ["hipCallBack"], [],  # before and after the longjmp
+    ["hipWhichCopy"],  # at the top of a stack
+    [],  # a ROCr of an unknown version
+    ["hipWhichCopy"], ["hipWhichCopy"],  # through dlsym
+]
+
+
+@pytest.fixture
+def programs(build):
+    return build / "tests/runtime"
+
+
+@pytest.mark.parametrize("binding", ["lazy", "now", "no_plt"])
+def test_calls_pass_through_unchanged_and_are_attributed(kfdtrace, programs, binding):
+    second = programs / "libamdhip64-mock2.so"
+    trace = kfdtrace.record(programs / f"mock_user_{binding}", second)
+    assert trace.result.returncode == 0, trace.result.stderr
+    assert trace.result.stdout.splitlines() == [
+        f"weight {WEIGHT}, EDOM", "pair 2 1", "unwound", "error 0",
+        f"copy 2, hipWhichCopy in {second}", "copy 1", "absent 1 1"]
+
+    calls = trace.ioctls("GET_VERSION")
+    assert [call.get("spans", []) for call in calls[:-4]] == SPANS
+    assert [call["phase"] for call in calls[-4:]] == ["inner", "outer", "started", None]
+    begun = [line["name"] for line in trace.of_type("span_begin")]
+    assert "hipQuiet" not in begun
+    assert sorted(line["name"] for line in trace.of_type("span_end")) == sorted(begun)
+
+
+def test_no_attribution(kfdtrace, programs):
+    trace = kfdtrace.trace("record", "--virtual", "--no-attribution", "--",
+                           programs / "mock_user_now", programs / "libamdhip64-mock2.so")
+    assert len(trace.ioctls("GET_VERSION")) == len(SPANS) + 4
+    assert not trace.of_type(*RUNTIME_LINES, "phase")
+
+
+def test_each_launch_is_recorded_once_beside_another_tool(kfdtrace, programs):
+    trace = kfdtrace.record(programs / "launches", HSA_TOOLS_LIB=programs / "libother_tool.so")
+    assert trace.result.returncode == 0, trace.result.stderr
+    assert trace.result.stdout.endswith("the other tool saw 3 queues\n")
+    *fills, last = trace.of_type("dispatch")
+    assert sorted(line["grid"] for line in fills) == [[n, 1, 1] for n in range(1, 274)]
+    assert {(line["kernel"], *line["workgroup"]) for line in fills} == {("fill", 64, 1, 1)}
+    assert [line["packet"] for line in fills[:71]] == list(range(0, 142, 2))
+    assert (last["kernel"], last["packet"]) == ("dgemm", 0)
+
+    queues = [fills[0]["queue"], fills[-1]["queue"], last["queue"]]
+    assert None not in queues and len(set(queues)) == 3
+    assert all(line["queue"] == queues[line["grid"][0] > 71] for line in fills)
+    assert all(call["spans"] == ["hsa_queue_destroy"] for call in trace.ioctls("DESTROY_QUEUE")[:3])
+    assert not trace.of_type("lost")
+
+
+def test_rocr_from_a_local_dlopen(kfdtrace):
+    script = "import ctypes; ctypes.CDLL('libhsa-runtime64.so.1').hsa_init()"
+    trace = kfdtrace.record("python3", "-ISc", script)
+    assert trace.ioctls("ACQUIRE_VM")[0]["spans"] == ["hsa_init"]
+
+
+def test_the_timeline_names_the_kernel_and_the_calls_are_the_same(kfdtrace):
+    kfdtrace("run", "vector-add", "--virtual", "--no-attribution", "-o", "plain.kfdt")
+    trace = kfdtrace.trace("run", "vector-add", "--virtual")
+    assert re.search(r" kernel +vector_add on queue\d, grid 128, workgroup 64\n",
+                     trace.result.stdout)
+    compared = kfdtrace("diff", "plain.kfdt", trace.path)
+    assert compared.returncode == 0, compared.stdout
