@@ -8,7 +8,7 @@ from typing import Any
 
 Message = dict[str, Any]
 # The pipe is fds 3 and 4. A hung browser ends, and so its reader does.
-COMMAND = """exec timeout 500 chromium --headless --remote-debugging-pipe --user-data-dir="$0" \
+COMMAND = """exec timeout 200 chromium --headless --remote-debugging-pipe --user-data-dir="$0" \
     --no-sandbox --no-zygote --disable-gpu --disable-dev-shm-usage --disable-extensions \
     --disable-background-networking --disable-component-update --no-first-run --no-proxy-server \
     --host-resolver-rules='MAP * ~NOTFOUND' about:blank 3<&0 4>&1 </dev/null >"$0/log" 2>&1"""
@@ -31,6 +31,7 @@ class Browser:
             self.send(f"{domain}.enable")
         self.send("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
+        self.send("Page.setLifecycleEventsEnabled", enabled=True)
         self.send("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def close(self) -> None:
@@ -69,9 +70,10 @@ class Browser:
     def open(self, path: pathlib.Path) -> None:
         """A timeline's state is then in `page`."""
         self.events.clear()
-        self.send("Page.navigate", url=path.as_uri())
-        here = f"location.href === {json.dumps(path.as_uri())}"
-        while not (self.of_kind("Page.loadEventFired") and self.evaluate(here)):
+        navigation = self.send("Page.navigate", url=path.as_uri())
+        assert "errorText" not in navigation, navigation
+        while not any((step["name"], step["loaderId"]) == ("load", navigation["loaderId"])
+                      for step in self.of_kind("Page.lifecycleEvent")):
             self.receive()
         self.evaluate("typeof opening === 'object' && opening.then(it => { window.page = it; })")
         self.evaluate(DRAWN)
