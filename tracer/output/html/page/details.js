@@ -128,7 +128,7 @@ class Details {
 		return [
 			element("h2", item.tone ?? "", item.number ? `#${item.number} ` : "",
 				item.count ? `${labelOf(item)}, aggregated` : item.name),
-			element("p", "", ...this.linked(item.words ?? "")),
+			element("p", "", ...this.linked(wordsOf(item))),
 			...(item.findings ?? []).map(finding => this.finding(finding, finding.severity !== "note")),
 			table([
 				["when", this.trace.timeText(item.at, 12) + (item.took ? `, for ${took}` : "")],

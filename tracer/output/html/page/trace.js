@@ -86,6 +86,12 @@ function firstWhere(length, test) {
 	return low;
 }
 
+/** The text timeline sets its remarks apart with spaces, which only suits a fixed font.
+ * @param {Item} item */
+function wordsOf(item) {
+	return (item.words ?? "").replace(/ {2,}/g, " · ");
+}
+
 /** @param {Item} item */
 function labelOf(item) {
 	if (item.count)
@@ -93,7 +99,7 @@ function labelOf(item) {
 	if (item.type === "note")
 		return item.words ?? "";
 	if (item.type === "object")
-		return `${item.name} ${item.words}${item.within ? ` · from ${item.within}` : ""}`;
+		return `${item.name} ${wordsOf(item)}${item.within ? ` · from ${item.within}` : ""}`;
 	return item.name;
 }
 
