@@ -105,6 +105,8 @@ def read(path: pathlib.Path) -> list[Step]:
     steps: list[Step] = []
     entered: dict[int, int] = {}
     for record in kfdt.read(path.read_bytes()):
+        if record.type in (kfdt.THREAD_SAMPLE, kfdt.QUEUE_SAMPLE):  # of a run that stalled
+            continue
         record.time = 0 if steps else record.time
         if record.type == kfdt.EXIT:
             steps[entered[record.tid]] += (record,)

@@ -16,8 +16,7 @@ from recording.conftest import numbers, start  # noqa: E402,F401 (fixtures)
 CAP_SYS_ADMIN = 21
 
 
-@pytest.fixture(autouse=True)
-def privilege():
+def require_privilege():
     process = pathlib.Path("/proc/self")
     capabilities = int(re.search(r"CapEff:\s*(\w+)", (process / "status").read_text())[1], 16)
     if os.geteuid() or not capabilities >> CAP_SYS_ADMIN & 1 or (
@@ -26,6 +25,11 @@ def privilege():
     for path in "/dev/fuse", "/sys/kernel/btf/vmlinux":
         if not os.access(path, os.R_OK):
             pytest.skip(f"needs {path}")
+
+
+@pytest.fixture(autouse=True)
+def privilege():
+    require_privilege()
 
 
 @pytest.fixture

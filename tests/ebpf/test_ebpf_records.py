@@ -36,8 +36,9 @@ def comparable(line):
 
 
 def test_strace_preload_and_ebpf_agree_on_one_run(kfdtrace, record, build, tmp_path):
-    ebpf = record(*strace_log.STRACE, kfdtrace.program, "record", "-o", "preload.kfdt", "--",
-                  build / "kfdtrace-workload", "vector-add", ASAN_OPTIONS="detect_leaks=0")
+    ebpf = record(*strace_log.STRACE, kfdtrace.program, "record", "--no-driver-events", "-o",
+                  "preload.kfdt", "--", build / "kfdtrace-workload", "vector-add",
+                  ASAN_OPTIONS="detect_leaks=0")
     assert "PASS" in ebpf.result.stdout, ebpf.result.stderr
     assert not ebpf.of_type("lost", "warning")
     ours, theirs = by_thread(calls_in(ebpf.lines)), by_thread(calls_in(

@@ -75,7 +75,8 @@ def check(untraced: Result, trace: Trace, status: int = 0, warning: str | None =
     assert shell_status(untraced) == status, untraced.stderr
     assert shell_status(traced) == status, traced.stderr
     assert observations(untraced) and observations(traced) == observations(untraced)
-    errors = [line for line in traced.stderr.splitlines() if not line.startswith("kfdtrace: ")]
+    before_finding = traced.stderr.partition("kfdtrace: this went wrong first")[0]
+    errors = [line for line in before_finding.splitlines() if not line.startswith("kfdtrace: ")]
     assert len(errors) == len(untraced.stderr.splitlines()), traced.stderr
 
     claimed = claimed_calls(traced)

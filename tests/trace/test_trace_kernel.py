@@ -23,7 +23,8 @@ def refused_queue(chain):
 
 def lines_with(word, result):
     assert result.returncode == 0, result.stderr
-    return [line for line in result.stdout.splitlines() if word in line]
+    timeline = result.stdout.partition("\nerror ")[0]
+    return [line for line in timeline.splitlines() if word in line]
 
 
 def test_json_has_the_whole_chain(calls):
@@ -36,7 +37,8 @@ def test_json_has_the_whole_chain(calls):
 
 
 def test_calls_fold_only_if_their_chains_agree(kfdtrace, made):
-    path = made(*map(refused_queue, [NO_GPU, NO_GPU, NO_GPU[:2], NO_GPU[:1]]))
+    # The first has a finding under it, which keeps it apart.
+    path = made(*map(refused_queue, [[], NO_GPU, NO_GPU, NO_GPU[:2], NO_GPU[:1]]))
     assert len(lines_with("CREATE_QUEUE ×2", kfdtrace("show", path))) == 1
     assert [line.strip() for line in lines_with("kfd_ioctl", kfdtrace("show", path))] == [
         "kfd_ioctl_create_queue → EINVAL ← kfd_process_device_data_by_id → NULL",

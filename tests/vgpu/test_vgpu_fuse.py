@@ -58,8 +58,8 @@ def test_strace_sees_every_call(virtual, build, tmp_path):
 
 
 def test_the_preloaded_tracer_sees_every_call(virtual, kfdtrace, build, tmp_path):
-    result = virtual(kfdtrace.program, "record", "-o", tmp_path / "trace", "--",
-                     build / "kfdtrace-workload", "vector-add",
+    result = virtual(kfdtrace.program, "record", "--no-driver-events", "-o", tmp_path / "trace",
+                     "--", build / "kfdtrace-workload", "vector-add",
                      KFDTRACE_VIRTUAL_LOG=tmp_path / "log")
     assert result.returncode == 0 and "PASS" in result.stdout, result.stderr
     seen = collections.defaultdict(list)

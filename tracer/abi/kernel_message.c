@@ -29,15 +29,26 @@ const char *const kernel_untagged_messages[] = {
 	NULL,
 };
 
+/* The kernel names a program that crashes or is killed, and that can be one of ours. */
+static bool mentions_kfd(struct span text)
+{
+	while (take_through(&text, "kfd"))
+		if (!starts_with(text, "trace"))
+			return true;
+	return false;
+}
+
 bool kernel_message_is_ours(const char *message, size_t length)
 {
-	static const char *const names[] = { "amdgpu", "kfd", "KFD", NULL };
+	static const char *const names[] = { "amdgpu", "KFD", NULL };
 	/* These only list the driver among others, or quote its parameters. */
 	static const char *const lists[] = { "Modules linked in:", "Command line:",
 					     "Kernel command line:", NULL };
 	struct span text = { message, message + length };
 
 	take_blanks(&text);
-	return (contains_any(text, names) && !starts_with_any(text, lists)) ||
+	if (starts_with_any(text, lists))
+		return false;
+	return contains_any(text, names) || mentions_kfd(text) ||
 	       starts_with_any(text, kernel_untagged_messages);
 }

@@ -60,6 +60,11 @@ static inline bool smi_has(const struct smi_event *event, enum smi_field field)
 	return event->known & 1U << field;
 }
 
+static inline bool smi_is_about_queues(const struct smi_event *event)
+{
+	return event->kind == SMI_QUEUE_EVICTION || event->kind == SMI_QUEUE_RESTORE;
+}
+
 /* As the driver's header spells them, without the prefix; NULL if unknown. */
 const char *smi_kind_name(uint64_t kind);
 const char *smi_trigger_name(uint64_t kind, uint64_t trigger);

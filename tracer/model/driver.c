@@ -2,7 +2,7 @@
 #include "model/driver.h"
 
 #include "abi/smi.h"
-#include "model/place.h"
+#include "util/alloc.h"
 #include "util/clock.h"
 
 #define NOTABLY_UNMOVED_NS (10 * NS_PER_S)
@@ -27,23 +27,42 @@ static void follow_queue(struct event *event, struct object *queue)
 	queue->pending_read = now.read;
 }
 
+/* The driver stops and starts all that a process has on a GPU, and names none. */
+static void relate_queues(struct event *event, uint32_t gpu_id)
+{
+	for (struct object *object = event->process->objects.by_key; object;
+	     object = object->hh.next)
+		if (object->key.kind == OBJECT_QUEUE && !object->released &&
+		    object->gpu_id == gpu_id)
+			APPEND(event->related, event->related_count) = object_get(object);
+}
+
+static void relate_smi_event(struct event *event)
+{
+	struct smi_event smi;
+
+	if (!smi_parse(record_text(event->first), &smi))
+		return;
+	if (smi_has(&smi, SMI_ADDRESS)) {
+		event->place = place_address(&event->process->objects, smi.fields[SMI_ADDRESS]);
+		event->subject = object_get(event->place.buffer);
+	} else if (smi_is_about_queues(&smi)) {
+		relate_queues(event, smi.fields[SMI_GPU]);
+	}
+}
+
 void driver_note_relate(struct event *event)
 {
 	const struct kfdt_note *note = record_note(event->first);
-	struct object_store *store = &event->process->objects;
-	struct object *queue;
-	struct smi_event smi;
-	struct place place;
 
 	if (note->head.type == KFDT_QUEUE_SAMPLE) {
-		queue = store_find(store, (struct object_key){ note->value, OBJECT_QUEUE });
+		struct object *queue = store_find(&event->process->objects,
+						  (struct object_key){ note->value, OBJECT_QUEUE });
+
 		if (queue)
 			follow_queue(event, queue);
-	} else if (note->head.type == KFDT_SMI_EVENT &&
-		   smi_parse(record_text(event->first), &smi) && smi_has(&smi, SMI_ADDRESS)) {
-		place = place_address(store, smi.fields[SMI_ADDRESS]);
-		if (place.kind == PLACE_INSIDE)
-			event->subject = object_get(place.buffer);
+	} else if (note->head.type == KFDT_SMI_EVENT) {
+		relate_smi_event(event);
 	}
 }
 

@@ -5,7 +5,7 @@
 
 #include "model/event.h"
 
-/* Sets a note's subject: a sample's queue, or the buffer at an event's address. */
+/* Finds a sample's queue, the buffer at or near an event's address, or an eviction's queues. */
 void driver_note_relate(struct event *event);
 
 struct kfdt_queue_sample queue_sample_of(const struct kfdt_record *record);

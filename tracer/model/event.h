@@ -3,6 +3,7 @@
 #ifndef MODEL_EVENT_H
 #define MODEL_EVENT_H
 
+#include "model/place.h"
 #include "model/span.h"
 
 enum call_state {
@@ -21,6 +22,7 @@ struct event {
 	struct finding *finding;         /* the gravest that a listener has made of it, or NULL */
 	const struct kfdt_record *first; /* the note, or the first half that the trace has */
 	uint64_t unmoved_ns; /* for a queue's sample: how long its pending work has not moved */
+	struct place place;  /* of an SMI event's address; its buffer is the subject */
 
 	/* The rest is for calls. Either half can be missing. */
 	struct kfdt_record *entry, *exit;
@@ -35,7 +37,7 @@ struct event {
 
 	struct object *subject; /* what it makes, releases or acts on */
 	bool subject_was_released;
-	/* A queue's buffers by role, or a wait's events; any can be NULL. */
+	/* A queue's buffers by role, a wait's events, or an eviction's queues; any can be NULL. */
 	struct object **related;
 	size_t related_count;
 

@@ -15,12 +15,3 @@ bool event_kernel_step(const struct event *event, unsigned int index, struct ker
 	step->function = (struct abi_bytes){ bytes.data + start, bytes.size - start };
 	return true;
 }
-
-const char *eviction_trigger_name(int64_t trigger)
-{
-	static const char *const names[] = {
-		"SVM", "USERPTR", "TTM", "SUSPEND", "CRIU_CHECKPOINT", "CRIU_RESTORE",
-	};
-
-	return (uint64_t)trigger < ARRAY_SIZE(names) ? names[trigger] : NULL;
-}

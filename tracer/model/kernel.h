@@ -14,7 +14,4 @@ struct kernel_step {
 /* From 0, the outermost. Returns false past the end of the call's chain. */
 bool event_kernel_step(const struct event *event, unsigned int index, struct kernel_step *step);
 
-/* As the driver's header spells it, without the prefix; NULL if unknown. */
-const char *eviction_trigger_name(int64_t trigger);
-
 #endif

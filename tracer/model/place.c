@@ -51,7 +51,7 @@ void text_add_object(struct text *text, const struct object *object)
 	text_printf(text, "%s%" PRIu64, object_kind_name(object->key.kind), object->number);
 }
 
-void text_add_place(struct text *text, struct place place)
+const char *place_relation(enum place_kind kind)
 {
 	static const char *const relations[] = {
 		[PLACE_INSIDE] = "into",
@@ -60,11 +60,16 @@ void text_add_place(struct text *text, struct place place)
 		[PLACE_BEFORE] = "before the start of",
 	};
 
+	return relations[kind];
+}
+
+void text_add_place(struct text *text, struct place place)
+{
 	if (!place.buffer) {
 		text_add(text, place.kind == PLACE_NULL ? "at or near NULL" : "in no known buffer");
 		return;
 	}
-	text_printf(text, "%" PRIu64 " bytes %s ", place.distance, relations[place.kind]);
+	text_printf(text, "%" PRIu64 " bytes %s ", place.distance, place_relation(place.kind));
 	text_add_object(text, place.buffer);
 	text_add(text, " (");
 	text_add_size(text, place.buffer->addresses.end - place.buffer->addresses.start);

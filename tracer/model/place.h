@@ -22,6 +22,8 @@ struct place {
 };
 
 struct place place_address(const struct object_store *store, uint64_t address);
+/* "past the end of"; NULL for a kind that has no buffer. */
+const char *place_relation(enum place_kind kind);
 /* "16 bytes past the end of buf9 (4 KiB)" */
 void text_add_place(struct text *text, struct place place);
 /* "buf9" */

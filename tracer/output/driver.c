@@ -19,8 +19,9 @@ static void add_location(struct text *words, const char *label, const struct gpu
 		text_add(words, "system memory");
 }
 
-static void add_details(struct text *words, const struct gpus *gpus, const struct smi_event *smi)
+static void add_details(struct row *row, const struct gpus *gpus, const struct smi_event *smi)
 {
+	struct text *words = &row->text;
 	const char *trigger = smi_trigger_name(smi->kind, smi->fields[SMI_TRIGGER]);
 	char letter = (char)smi->fields[SMI_LETTER];
 
@@ -28,8 +29,10 @@ static void add_details(struct text *words, const struct gpus *gpus, const struc
 		text_add(words, ", ");
 		text_add_size(words, smi->fields[SMI_SIZE]);
 	}
-	if (smi_has(smi, SMI_ADDRESS))
-		text_printf(words, " at 0x%" PRIx64, smi->fields[SMI_ADDRESS]);
+	if (smi_has(smi, SMI_ADDRESS)) {
+		text_add(words, " at ");
+		row_add_address(row, smi->fields[SMI_ADDRESS]);
+	}
 	if (smi_has(smi, SMI_FROM)) {
 		add_location(words, " from ", gpus, smi->fields[SMI_FROM]);
 		add_location(words, " to ", gpus, smi->fields[SMI_TO]);
@@ -52,23 +55,66 @@ static void add_details(struct text *words, const struct gpus *gpus, const struc
 	}
 }
 
-enum tone tell_smi_event(struct text *words, const struct gpus *gpus, const struct kfdt_note *note)
+static void fill_row(struct row *row, const struct gpus *gpus, const struct kfdt_note *note)
 {
+	struct text *words = &row->text;
 	struct smi_event smi;
 
-	text_add(words, "driver: ");
+	text_add(&row->name, "driver:");
+	row->tone = TONE_NOTABLE;
 	if (!smi_parse(record_text(&note->head), &smi)) {
 		text_add_record_text(words, &note->head);
-		return TONE_NOTABLE;
+		return;
 	}
-	text_printf(words, "%s on ", smi_kind_name(smi.kind));
+	text_printf(&row->name, " %s", smi_kind_name(smi.kind));
+	text_add(words, "on ");
 	text_add_gpu(words, gpus, (uint32_t)note->value);
 	if (record_has_pid(&note->head))
 		text_printf(words, " in process %" PRIu32, note->head.pid);
 	else if (smi.fields[SMI_PID])
 		text_printf(words, " in the driver's pid %" PRIu64, smi.fields[SMI_PID]);
-	add_details(words, gpus, &smi);
-	return smi.kind == SMI_VM_FAULT || smi.kind == SMI_PRE_RESET ? TONE_ERROR : TONE_NOTABLE;
+	add_details(row, gpus, &smi);
+	if (smi.kind == SMI_VM_FAULT || smi.kind == SMI_PRE_RESET)
+		row->tone = TONE_ERROR;
+}
+
+static void add_place(struct row *row, struct place place)
+{
+	if (place.kind == PLACE_NOWHERE)
+		return;
+	text_add(&row->text, ", ");
+	if (!place.buffer) {
+		text_add_place(&row->text, place);
+		return;
+	}
+	if (place.kind == PLACE_INSIDE) {
+		text_add(&row->text, "in ");
+	} else {
+		row_add_number(row, "", place.distance);
+		text_printf(&row->text, " bytes %s ", place_relation(place.kind));
+	}
+	row_add_object(row, place.buffer);
+}
+
+void tell_smi_row(struct row *row, const struct gpus *gpus, const struct event *event)
+{
+	fill_row(row, gpus, record_note(event->first));
+	add_place(row, event->place);
+	for (size_t i = 0; i < event->related_count; i++) {
+		text_add(&row->text, i ? ", " : ", for ");
+		text_add_object(&row->text, event->related[i]);
+	}
+}
+
+enum tone tell_smi_event(struct text *words, const struct gpus *gpus, const struct kfdt_note *note)
+{
+	struct row row = { 0 };
+
+	fill_row(&row, gpus, note);
+	text_printf(words, "%s ", text_string(&row.name));
+	row_render(&row, words, 0, 0);
+	row_free(&row);
+	return row.tone;
 }
 
 enum tone tell_sample(struct text *words, const struct kfdt_note *note)
@@ -90,7 +136,7 @@ enum tone tell_sample(struct text *words, const struct kfdt_note *note)
 
 void tell_note_subject(struct text *words, const struct event *event)
 {
-	if (!event->subject)
+	if (!event->subject || event->place.kind > PLACE_INSIDE)
 		return;
 	text_add(words, ", in ");
 	text_add_object(words, event->subject);
@@ -100,19 +146,90 @@ void tell_note_subject(struct text *words, const struct event *event)
 	text_add_duration(words, event->unmoved_ns);
 }
 
-void json_add_smi_event(json_object *line, const struct kfdt_note *note)
+json_object *json_new_name(const struct object *object)
 {
-	struct abi_bytes text = record_text(&note->head);
-	struct smi_event smi;
+	struct text name = { 0 };
+	json_object *string;
 
-	smi_parse(text, &smi);
+	if (!object)
+		return NULL;
+	text_add_object(&name, object);
+	string = json_object_new_string(name.data);
+	text_free(&name);
+	return string;
+}
+
+static json_object *new_place(struct place place)
+{
+	static const char *const relations[] = {
+		[PLACE_NULL] = "null", [PLACE_INSIDE] = "inside", [PLACE_FREED] = "freed",
+		[PLACE_PAST] = "past", [PLACE_BEFORE] = "before",
+	};
+	json_object *json;
+
+	if (place.kind == PLACE_NOWHERE)
+		return NULL;
+	json = json_object_new_object();
+	json_set_string(json, "relation", relations[place.kind]);
+	json_set(json, "object", json_new_name(place.buffer));
+	json_set(json, "distance", json_object_new_uint64(place.distance));
+	return json;
+}
+
+/* Only those that its line has. */
+static json_object *new_fields(const struct smi_event *smi)
+{
+	static const char *const keys[SMI_FIELDS] = {
+		[SMI_PID] = "pid",
+		[SMI_FROM] = "from",
+		[SMI_TO] = "to",
+		[SMI_PREFETCH] = "prefetch",
+		[SMI_PREFERRED] = "preferred",
+		[SMI_TRIGGER] = "trigger",
+		[SMI_SEQUENCE] = "sequence",
+		[SMI_THROTTLE_MASK] = "throttle_mask",
+		[SMI_THROTTLE_COUNT] = "throttle_count",
+	};
+	json_object *fields = json_object_new_object();
+	char letter = (char)smi->fields[SMI_LETTER];
+
+	for (enum smi_field field = 0; field < SMI_FIELDS; field++)
+		if (keys[field] && smi_has(smi, field))
+			json_set(fields, keys[field], json_object_new_uint64(smi->fields[field]));
+	if (smi_has(smi, SMI_ERROR))
+		json_set_number(fields, "error", true, (int64_t)smi->fields[SMI_ERROR]);
+	if (smi_has(smi, SMI_LETTER))
+		json_set(fields, "letter", json_new_text(&letter, 1));
+	if (smi->words.size)
+		json_set(fields, "text", json_new_text(smi->words.data, smi->words.size));
+	return fields;
+}
+
+void json_add_smi_event(json_object *line, const struct event *event)
+{
+	struct abi_bytes text = record_text(event->first);
+	struct smi_event smi;
+	bool is_parsed = smi_parse(text, &smi);
+
 	json_set_string(line, "name", smi_kind_name(smi.kind));
 	json_set(line, "message", json_new_text(text.data, text.size));
 	json_set(line, "address",
 		 smi_has(&smi, SMI_ADDRESS) ? json_new_address(smi.fields[SMI_ADDRESS]) : NULL);
-	json_set_number(line, "size", smi_has(&smi, SMI_SIZE), (int64_t)smi.fields[SMI_SIZE]);
+	json_set(line, "size",
+		 smi_has(&smi, SMI_SIZE) ? json_object_new_uint64(smi.fields[SMI_SIZE]) : NULL);
 	json_set_string(line, "trigger_name",
 			smi_has(&smi, SMI_TRIGGER)
 				? smi_trigger_name(smi.kind, smi.fields[SMI_TRIGGER])
 				: NULL);
+	json_set(line, "fields", is_parsed ? new_fields(&smi) : NULL);
+	json_set(line, "object",
+		 event->place.kind == PLACE_INSIDE ? json_new_name(event->subject) : NULL);
+	json_set(line, "place", new_place(event->place));
+	if (is_parsed && smi_is_about_queues(&smi)) {
+		json_object *queues = event->process ? json_object_new_array() : NULL;
+
+		for (size_t i = 0; i < event->related_count; i++)
+			json_object_array_add(queues, json_new_name(event->related[i]));
+		json_set(line, "queues", queues);
+	}
 }

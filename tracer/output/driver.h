@@ -5,11 +5,15 @@
 
 #include "output/story.h"
 
+/* Fills in the row's name, text and tone. */
+void tell_smi_row(struct row *row, const struct gpus *gpus, const struct event *event);
 enum tone tell_smi_event(struct text *words, const struct gpus *gpus, const struct kfdt_note *note);
 enum tone tell_sample(struct text *words, const struct kfdt_note *note);
 /* What the model has added to a note, if anything. */
 void tell_note_subject(struct text *words, const struct event *event);
 
-void json_add_smi_event(json_object *line, const struct kfdt_note *note);
+/* "buf9", or NULL for NULL. */
+json_object *json_new_name(const struct object *object);
+void json_add_smi_event(json_object *line, const struct event *event);
 
 #endif

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "abi/kfd.h"
+#include "abi/smi.h"
 #include "model/driver.h"
 #include "model/effects.h"
 #include "model/kernel.h"
@@ -63,11 +64,6 @@ static json_object *new_name(const char *prefix, uint64_t number)
 	return json_object_new_string(name);
 }
 
-static json_object *name_of(const struct object *object)
-{
-	return object ? new_name(object_kind_name(object->key.kind), object->number) : NULL;
-}
-
 static json_object *gpu_name(const struct model *model, uint32_t id)
 {
 	const struct gpu *gpu = gpus_find(&model->gpus, id);
@@ -104,7 +100,7 @@ static void set_objects(const struct model *model, json_object *line, const stru
 	json_object *gpu = subject ? gpu_name(model, subject->gpu_id) : NULL;
 	unsigned int request = event_kfd_request(event);
 
-	json_set(line, "object", name_of(subject));
+	json_set(line, "object", json_new_name(subject));
 	if (gpu)
 		json_set(line, "gpu", gpu);
 	if (subject && subject->key.kind == OBJECT_BUFFER)
@@ -113,13 +109,13 @@ static void set_objects(const struct model *model, json_object *line, const stru
 		json_object *buffers = json_object_new_object();
 
 		for (enum role role = 0; role < event->related_count; role++)
-			json_set(buffers, role_name(role), name_of(event->related[role]));
+			json_set(buffers, role_name(role), json_new_name(event->related[role]));
 		json_set(line, "buffers", buffers);
 	} else if (request == KFD_WAIT_EVENTS) {
 		json_object *events = json_object_new_array();
 
 		for (size_t i = 0; i < event->related_count; i++)
-			json_object_array_add(events, name_of(event->related[i]));
+			json_object_array_add(events, json_new_name(event->related[i]));
 		json_set(line, "events", events);
 	}
 }
@@ -286,7 +282,8 @@ static void set_note_fields(const struct model *model, json_object *line, const 
 		break;
 	case KFDT_EVICTION:
 		json_set_number(line, "trigger", note->value >= 0, note->value);
-		json_set_string(line, "trigger_name", eviction_trigger_name(note->value));
+		json_set_string(line, "trigger_name",
+				smi_trigger_name(SMI_QUEUE_EVICTION, note->value));
 		break;
 	case KFDT_RESTORE:
 		break;
@@ -306,16 +303,15 @@ static void set_note_fields(const struct model *model, json_object *line, const 
 		json_set(line, "state", json_new_text(&note->detail, 1));
 		break;
 	case KFDT_QUEUE_SAMPLE:
-		json_set(line, "object", name_of(event->subject));
+		json_set(line, "object", json_new_name(event->subject));
 		json_set(line, "read", json_object_new_uint64(queue_sample_of(&note->head).read));
 		json_set(line, "write", json_object_new_uint64(queue_sample_of(&note->head).write));
 		json_set(line, "unmoved_ns", json_object_new_uint64(event->unmoved_ns));
 		break;
 	case KFDT_SMI_EVENT:
-		json_add_smi_event(line, note);
+		json_add_smi_event(line, event);
 		json_set_number(line, "gpu_id", true, note->value);
 		json_set(line, "gpu", gpu_name(model, note->value));
-		json_set(line, "object", name_of(event->subject));
 		break;
 	case KFDT_END:
 		json_set(line, "detached",

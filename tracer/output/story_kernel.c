@@ -2,6 +2,7 @@
 /* Words for what --kernel saw inside the driver. */
 #include <inttypes.h>
 
+#include "abi/smi.h"
 #include "model/kernel.h"
 #include "output/field_text.h"
 #include "output/story.h"
@@ -40,7 +41,7 @@ void tell_chain(struct row *row, const struct event *event, bool in_full)
 enum tone tell_driver_event(struct text *words, const struct gpus *gpus,
 			    const struct kfdt_note *note)
 {
-	const char *trigger = eviction_trigger_name(note->value);
+	const char *trigger = smi_trigger_name(SMI_QUEUE_EVICTION, note->value);
 
 	if (note->head.type == KFDT_VM_FAULT) {
 		text_printf(words, "VM fault in process %" PRIu32 " on ", note->head.pid);

@@ -155,7 +155,7 @@ static void print_row(struct text_view *text, const struct row *row, const char 
 		text_printf(line, " %*s", TOOK_WIDTH, text_string(words));
 
 	text_clear(words);
-	if (text->thread_width)
+	if (text->thread_width && (row->process_number || row->tid))
 		add_thread(text, words, row->process_number, row->tid);
 	text_printf(line, "%*s %s%s", text->thread_width, text_string(words), bracket,
 		    text_string(&row->name));
@@ -278,7 +278,7 @@ static struct row *add_row(struct text_view *text, const struct event *event,
 {
 	struct row *row = fold_add(&text->fold);
 
-	row->process_number = event->process->number;
+	row->process_number = event->process ? event->process->number : 0;
 	row->tid = timed->tid;
 	row->line = record_line(timed);
 	row->subject = 0;
@@ -359,6 +359,17 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 		print_fields_line(text, event, event->exit, FIELDS_WRITTEN);
 }
 
+/* Page faults and migrations come by the thousand, so they fold as calls do. */
+static void show_smi_event(struct text_view *text, const struct event *event)
+{
+	struct row *row = add_row(text, event, event->first);
+
+	row->process_number = row->tid = 0;
+	tell_smi_row(row, &text->model->gpus, event);
+	if (text->options.verbose)
+		fold_flush(&text->fold);
+}
+
 static void settle_phase_end(struct text_view *text, bool shown)
 {
 	if (!text->phase_end)
@@ -391,6 +402,8 @@ static void show_note(struct text_view *text, const struct event *event)
 		text->phase_end = event_get((struct event *)event);
 	} else if (type == KFDT_PHASE) {
 		show_phase(text, event);
+	} else if (type == KFDT_SMI_EVENT) {
+		show_smi_event(text, event);
 	} else if (type == KFDT_HEADER) {
 		json_object *facts = header_parse(event->first);
 
