@@ -82,7 +82,9 @@ def assert_whole(trace: harness.Trace, log: pathlib.Path) -> None:
             for call in calls)
 
     calls = trace.of_type("ioctl")
-    arrived = collections.Counter(log.read_text().splitlines())
+    # SMI_EVENTS is the collector's own request.
+    arrived = collections.Counter(line for line in log.read_text().splitlines()
+                                  if not line.endswith(" kfd 0xc0084b1f"))
     assert not arrived - count(calls), arrived - count(calls)
     assert count([call for call in calls if call["ret"] is not None]) <= arrived
     assert trace.of_type("end") and not trace.of_type(*INCOMPLETE), trace.of_type(*INCOMPLETE)

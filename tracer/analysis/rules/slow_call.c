@@ -35,7 +35,7 @@ static void noted(struct inquiry *inquiry, struct event *event)
 		forget(eviction);
 		eviction->note = event_get(event);
 		eviction->trigger = smi.kind ? smi_trigger_name(smi.kind, smi.fields[SMI_TRIGGER])
-					     : eviction_trigger_name(note->value);
+					     : smi_trigger_name(SMI_QUEUE_EVICTION, note->value);
 	} else if (note->head.type == KFDT_RESTORE ||
 		   (smi.kind == SMI_QUEUE_RESTORE && smi.fields[SMI_LETTER] != 'R')) {
 		eviction->restored_ns = note->head.time_ns;
