@@ -2,9 +2,9 @@
 #include "capture/activity.h"
 
 #include <stdlib.h>
-#include <sys/ioctl.h>
 
 #include "abi/kfd.h"
+#include "capture/kfd_call.h"
 
 struct active_process *activity_process(const struct activity *activity, uint32_t pid)
 {
@@ -65,13 +65,6 @@ void activity_clear(struct activity *activity)
 	activity->process = NULL;
 }
 
-static uint64_t argument(const struct kfdt_call *call, const char *name)
-{
-	const struct abi_field *field = abi_field_named(call_request(call)->fields, name);
-
-	return abi_read(record_args(&call->head), field->offset, field->size);
-}
-
 static void remove_queue(struct active_process *process, uint32_t id)
 {
 	struct active_queue *queue = activity_queue(process, id);
@@ -109,13 +102,6 @@ static void place_buffer(struct active_process *process, const struct kfdt_call 
 		ranges_add(&process->gtt, range);
 	else
 		ranges_remove(&process->gtt, range);
-}
-
-static unsigned int kfd_request(const struct kfdt_call *call)
-{
-	bool is_kfd = call->syscall == KFDT_IOCTL && call->device == KFDT_KFD;
-
-	return is_kfd && call_request(call) ? _IOC_NR(call->request) : 0;
 }
 
 static void take_effect(struct active_process *process, const struct kfdt_call *call)

@@ -5,6 +5,8 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "abi/kfd.h"
+#include "capture/kfd_call.h"
 #include "util/alloc.h"
 
 struct kept_call {
@@ -12,6 +14,13 @@ struct kept_call {
 	struct kfdt_mmap_args args;
 	bool maps_device;
 	struct kept_call *next;
+};
+
+/* An SVM save area is anonymous memory, and the driver stops every queue if it goes. */
+struct watched_area {
+	uint32_t queue_id;
+	struct range range;
+	struct watched_area *next;
 };
 
 /* A range's owner is its device and minor number, packed. */
@@ -25,6 +34,60 @@ static struct range pages(uint64_t start, uint64_t length)
 	return range_of(start, roundup(length, (uint64_t)getpagesize()));
 }
 
+static void unwatch(struct mappings *mappings, uint32_t queue_id)
+{
+	struct watched_area *area;
+
+	LL_SEARCH_SCALAR(mappings->save_areas, area, queue_id, queue_id);
+	if (!area)
+		return;
+	LL_DELETE(mappings->save_areas, area);
+	free(area);
+}
+
+static void watch(struct mappings *mappings, const struct kfdt_call *creation)
+{
+	uint32_t queue_id = argument(creation, "queue_id");
+	uint64_t size = argument(creation, "ctx_save_restore_size");
+	struct watched_area *area;
+
+	/* The id's last DESTROY_QUEUE may have been lost. */
+	unwatch(mappings, queue_id);
+	if (!size)
+		return;
+	area = xzalloc(sizeof(*area));
+	area->queue_id = queue_id;
+	area->range = range_of(argument(creation, "ctx_save_restore_address"), size);
+	area->range.owner = owner_of(creation);
+	LL_PREPEND(mappings->save_areas, area);
+}
+
+void mappings_follow_queues(struct mappings *mappings, const struct kfdt_call *call)
+{
+	bool is_entry = call->head.type == KFDT_ENTRY;
+	unsigned int request = is_entry ? KFD_DESTROY_QUEUE : KFD_CREATE_QUEUE;
+
+	if (_IOC_NR(call->request) != request || !kfd_request(call))
+		return;
+	/* At the entry, since by the exit another thread's new queue may have the id. */
+	if (is_entry)
+		unwatch(mappings, argument(call, "queue_id"));
+	else if (!call->result)
+		watch(mappings, call);
+}
+
+static const struct range *find_touched(const struct mappings *mappings, struct range removed)
+{
+	const struct range *mapping = ranges_find(&mappings->ranges, removed);
+
+	if (mapping)
+		return mapping;
+	for (const struct watched_area *area = mappings->save_areas; area; area = area->next)
+		if (area->range.start < removed.end && removed.start < area->range.end)
+			return &area->range;
+	return NULL;
+}
+
 static bool keep_entry(struct mappings *mappings, struct kfdt_call *call)
 {
 	struct kept_call kept = { .maps_device = call->device };
@@ -35,7 +98,7 @@ static bool keep_entry(struct mappings *mappings, struct kfdt_call *call)
 		abi_read(args, offsetof(struct kfdt_mmap_args, length), sizeof(uint64_t));
 	if (!kept.maps_device) {
 		struct range removed = pages(kept.args.addr, kept.args.length);
-		const struct range *touched = ranges_find(&mappings->ranges, removed);
+		const struct range *touched = find_touched(mappings, removed);
 
 		if (!touched)
 			return false;
@@ -84,8 +147,12 @@ bool mappings_keep(struct mappings *mappings, struct kfdt_call *call)
 
 void mappings_clear(struct mappings *mappings)
 {
+	struct watched_area *area, *next_area;
 	struct kept_call *kept, *next;
 
+	LL_FOREACH_SAFE(mappings->save_areas, area, next_area)
+		free(area);
+	mappings->save_areas = NULL;
 	LL_FOREACH_SAFE(mappings->in_flight, kept, next)
 		free(kept);
 	mappings->in_flight = NULL;

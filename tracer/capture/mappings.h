@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Sorts the mmap and munmap calls that touch a device's mapping from all the rest. */
+/* Finds the mmap and munmap calls that touch a device's mapping or a live queue's save area. */
 #ifndef CAPTURE_MAPPINGS_H
 #define CAPTURE_MAPPINGS_H
 
@@ -9,11 +9,14 @@
 /* One for each process. Zero is a valid empty one. */
 struct mappings {
 	struct ranges ranges;
+	struct watched_area *save_areas;
 	struct kept_call *in_flight;
 };
 
 /* Returns whether @call, an mmap or munmap, belongs in the trace, and fills in its device. */
 bool mappings_keep(struct mappings *mappings, struct kfdt_call *call);
+/* Takes each half of every KFD ioctl. */
+void mappings_follow_queues(struct mappings *mappings, const struct kfdt_call *call);
 void mappings_clear(struct mappings *mappings);
 
 #endif

@@ -173,10 +173,12 @@ static bool keep_call(struct process *process, struct kfdt_call *call)
 {
 	if (call->syscall == KFDT_MMAP || call->syscall == KFDT_MUNMAP)
 		return mappings_keep(&process->mappings, call);
-	if (call->device == KFDT_KFD && call->syscall == KFDT_IOCTL)
+	if (call->device == KFDT_KFD && call->syscall == KFDT_IOCTL) {
 		process->sent_ioctl = true;
-	else if (call->device == KFDT_KFD && call->syscall == KFDT_OPEN)
+		mappings_follow_queues(&process->mappings, call);
+	} else if (call->device == KFDT_KFD && call->syscall == KFDT_OPEN) {
 		process->opened_kfd |= call->head.type == KFDT_EXIT && !call->error;
+	}
 	return true;
 }
 

@@ -109,8 +109,8 @@ static void noted(struct inquiry *inquiry, struct event *note)
 				  "process ends without "
 				  "destroying its queues, so this usually follows a crash or a "
 				  "kill, and is not its cause.");
-	text_add(&finding->advice, "Find out why the process ended. If it ran on and hung, look "
-				   "for an munmap of that address with strace.");
+	text_add(&finding->advice, "Find out why the process ended. If it ran on and hung, a "
+				   "recording will show the munmap of that address.");
 }
 
 static void stopping(struct inquiry *inquiry, struct process *process)

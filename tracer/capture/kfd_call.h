@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads a KFD ioctl from one record, since the collector keeps no model. */
+#ifndef CAPTURE_KFD_CALL_H
+#define CAPTURE_KFD_CALL_H
+
+#include <sys/ioctl.h>
+
+#include "trace/record.h"
+
+/* 0 for any other call, and for a request that the tables lack. */
+static inline unsigned int kfd_request(const struct kfdt_call *call)
+{
+	bool is_kfd = call->syscall == KFDT_IOCTL && call->device == KFDT_KFD;
+
+	return is_kfd && call_request(call) ? _IOC_NR(call->request) : 0;
+}
+
+/* The request must have a field of this name. */
+static inline uint64_t argument(const struct kfdt_call *call, const char *name)
+{
+	const struct abi_field *field = abi_field_named(call_request(call)->fields, name);
+
+	return abi_read(record_args(&call->head), field->offset, field->size);
+}
+
+#endif
