@@ -2,6 +2,7 @@
 
 import ctypes
 import fcntl
+import mmap
 import os
 import pathlib
 import struct
@@ -9,6 +10,9 @@ import sys
 
 VRAM, GTT = 1, 2
 GIB, PAGE, ADDRESS = 1 << 30, 4096, 0x100000000000
+SDMA, AQL = 1, 2
+# The virtual gfx906's control stack, its context, and the whole save area.
+STACK, CONTEXT, WHOLE = 0x1000, 0x155000, 0x157000
 
 kfd = os.open("/dev/kfd", os.O_RDWR)
 gpu_id = int(pathlib.Path("/sys/class/kfd/kfd/topology/nodes/1/gpu_id").read_text())
@@ -43,6 +47,27 @@ def free(handle: int) -> None:
 def map_to_gpu(handle: int, number: int = 0x18) -> None:
     gpus = ctypes.c_uint32(gpu_id)
     send(number, "2Q2I", handle, ctypes.addressof(gpus), 1, 0)
+
+
+def queue_buffers() -> list[int]:
+    """Maps the ring, the pointers and the EOP buffer, and gives their handles."""
+    acquire()
+    handles = [alloc(PAGE, address=ADDRESS + index * PAGE) for index in range(3)]
+    for handle in handles:
+        map_to_gpu(handle)
+    return handles
+
+
+def create_queue(kind: int, save_area: int = 0) -> tuple[int, int]:
+    """Gives its id, and its doorbell's offset."""
+    sizes = (CONTEXT, STACK) if save_area else (0, 0)
+    left = send(0x02, "4Q6I3Q2I", ADDRESS, ADDRESS + PAGE, ADDRESS + PAGE + 8, 0, PAGE, gpu_id,
+                kind, 100, 7, 0, ADDRESS + 2 * PAGE, PAGE, save_area, *sizes)
+    return left[9], left[3]
+
+
+def destroy_queue(queue: int) -> None:
+    send(0x03, "II", queue, 0)
 
 
 def no_vm(wrong: int) -> None:
@@ -110,6 +135,62 @@ def churn(wrong: int) -> None:
         map_to_gpu(handle)
         map_to_gpu(handle, number=0x19)
         free(handle)
+
+
+def fill(slots: int, kind: int, wrong: int) -> None:
+    """Makes one queue more than there are slots, and destroys one first unless it is wrong."""
+    queue_buffers()
+    queues = [create_queue(kind)[0] for _ in range(slots)]
+    if not wrong:
+        destroy_queue(queues[0])
+    create_queue(kind)
+
+
+def sdma_queues(wrong: int) -> None:
+    fill(16, SDMA, wrong)
+
+
+def all_queues(wrong: int) -> None:
+    fill(127, AQL, wrong)
+
+
+def compute_queues(wrong: int) -> None:
+    fill(24, AQL, wrong)
+
+
+def pull_ring(wrong: int) -> None:
+    ring = queue_buffers()[0]
+    queue, _ = create_queue(SDMA)
+    if not wrong:
+        destroy_queue(queue)
+    map_to_gpu(ring, number=0x19)
+    free(ring)
+
+
+def free_mapped(wrong: int) -> None:
+    ring = queue_buffers()[0]
+    if not wrong:
+        map_to_gpu(ring, number=0x19)
+    free(ring)
+
+
+def pull_save_area(wrong: int) -> None:
+    """Unmaps the area's first page, and the page before that."""
+    access, set_flags, always_mapped = 2, 5, 0x40
+    memory = mmap.mmap(-1, PAGE + WHOLE, mmap.MAP_PRIVATE)
+    area = ctypes.addressof(ctypes.c_char.from_buffer(memory)) + PAGE
+    munmap = ctypes.CDLL(None).munmap
+    munmap.argtypes = ctypes.c_void_p, ctypes.c_size_t
+    queue_buffers()
+    send(0x20, "2Q6I", area, WHOLE, 0, 2, access, gpu_id, set_flags, always_mapped)
+    queue, doorbell = create_queue(AQL, area)
+    ctypes.CDLL(None).mmap(None, ctypes.c_size_t(2 * PAGE), mmap.PROT_WRITE, mmap.MAP_SHARED, kfd,
+                           ctypes.c_uint64(doorbell & -2 * PAGE))
+    munmap(area - PAGE, PAGE)
+    if not wrong:
+        destroy_queue(queue)
+    munmap(area, PAGE)
+    os._exit(0)  # or Python would unmap it all again
 
 
 globals()[sys.argv[1]](int(sys.argv[2]))

@@ -4,7 +4,6 @@ import csv
 import errno
 import pathlib
 import struct
-import sys
 
 import pytest
 
@@ -25,16 +24,6 @@ def problems(findings):
 
 def words(finding):
     return " ".join(finding[part] or "" for part in ["summary", "cause", "advice"])
-
-
-@pytest.fixture
-def misuse(kfdtrace, check):
-    def findings(name, wrong):
-        result = kfdtrace("record", "--virtual", "-o", "misuse.kfdt", "--", sys.executable, "-S",
-                          HERE / "misuser.py", name, int(wrong))
-        assert result.returncode == 0, result.stderr
-        return check("misuse.kfdt")
-    return findings
 
 
 @pytest.fixture

@@ -45,6 +45,10 @@ def queue(error=0, **changes):
     return ioctl(0x02, struct.pack("<4Q6I3Q2I", *args.values()), error=error)
 
 
+def update(error, ring=RING, size=4096, percentage=100, priority=7):
+    return ioctl(0x07, struct.pack("<Q4I", ring, 0, size, percentage, priority), error=error)
+
+
 def munmap(address, size):
     return synthetic.call(kfdt.MUNMAP, [kfdt.Part(kfdt.ARGS, struct.pack("<QQ", address, size))],
                           [], fd=-1)
@@ -87,6 +91,29 @@ def rules(findings):
 def test_the_first_broken_check_is_named(found, before, changes, words):
     [finding] = found(*before, queue(errno.EINVAL, **changes))
     assert finding["rule"] == "queue-rejected" and words in finding["summary"]
+
+
+@pytest.mark.parametrize("step, words", [
+    (update(errno.EINVAL, percentage=101), "queue_percentage is 101"),
+    (update(errno.EINVAL, priority=16), "queue_priority is 16"),
+    (update(errno.EINVAL, size=0x1800), "0x1800, and must be a power of two"),
+    (update(errno.EFAULT, size=8192), "0x1000 bytes, and this kernel needs exactly 0x2000"),
+    (update(errno.EFAULT, ring=SAVE + 4096), "ring is 0x1000 bytes into buf4"),
+])
+def test_a_refused_update_is_replayed(found, step, words):
+    [finding] = found(*buffers(), queue(), step)
+    assert finding["rule"] == "queue-rejected" and words in finding["summary"]
+
+
+@pytest.mark.parametrize("step, version", [
+    (update(errno.EFAULT), "1.17"),
+    (update(errno.EFAULT, ring=0), "1.17"),
+    (update(errno.EINVAL, size=8192), "1.17"),  # a ring that does not fit gives EFAULT
+    (update(errno.EFAULT, size=8192), "1.11"),
+])
+def test_an_update_that_breaks_no_check_is_left_to_other_rules(found, step, version):
+    [finding] = found(*buffers(), queue(), step, version=version)
+    assert finding["rule"] != "queue-rejected"
 
 
 def test_an_older_kernel_is_not_said_to_check_sizes(found):
@@ -136,6 +163,17 @@ def test_slots_are_counted(found):
     assert found(*many, queue(errno.ENOSPC))[0]["figures"] == {"queues": 127}
 
 
+@pytest.mark.parametrize("program, expected, near_miss", [
+    ("sdma_queues", [("queue-slots", {"slots": 16, "queues": 16})], []),
+    ("compute_queues", [("oversubscribed", {"slots": 24, "queues": 25})], []),
+    ("all_queues", [("oversubscribed", {"slots": 24, "queues": 25}),
+                    ("queue-slots", {"queues": 127})], ["oversubscribed"]),
+])
+def test_a_program_with_one_queue_too_many(misuse, program, expected, near_miss):
+    assert sorted((each["rule"], each["figures"]) for each in misuse(program, True)) == expected
+    assert rules(misuse(program, False)) == near_miss
+
+
 def test_a_buffer_under_a_live_queue(found):
     live = [*buffers(), queue()]
     first, second = found(*live, unmap(1, error=errno.EBUSY), free(1, error=errno.EBUSY))
@@ -146,6 +184,42 @@ def test_a_buffer_under_a_live_queue(found):
     assert found(*live, destroy_queue(0), unmap(1), free(1), version="1.11") == []
     lost = synthetic.note(kfdt.LOST, value=2)
     assert "buffer-busy" not in rules(found(*live, lost, unmap(1), version="1.11"))
+
+
+@pytest.mark.parametrize("program, driver, severity, summaries", [
+    ("pull_ring", "6.12", "error",
+     ["buf1 cannot be unmapped: it is the ring of queue1, which is still live",
+      "buf1 cannot be freed: it is still mapped to gpu0"]),
+    ("pull_ring", "6.1", "warning", ["buf1 was unmapped while it was the ring of queue1"]),
+    ("free_mapped", "6.1", "error", ["buf1 cannot be freed: it is still mapped to gpu0"]),
+])
+def test_a_program_that_releases_a_busy_buffer(misuse, program, driver, severity, summaries):
+    findings = misuse(program, True, "--driver", driver)
+    assert [(each["rule"], each["severity"], each["summary"]) for each in findings] == [
+        ("buffer-busy", severity, summary) for summary in summaries]
+    assert misuse(program, False, "--driver", driver) == []
+
+
+def test_the_runtime_says_that_memory_is_in_use(check, save):
+    line = ("Memory critical error by agent node-1 (Agent handle: 0x55d0c0a0) on address "
+            "0x7f0000100000. Reason: {}. \n")
+    [finding] = check(save(line.format("Memory in use").encode()))
+    assert (finding["rule"], finding["severity"], finding["certainty"]) == (
+        "buffer-busy", "error", "likely")
+    assert check(save(line.format("Unknown").encode()), "buffer-busy") == []
+
+
+def test_a_program_that_unmaps_a_save_area(kfdtrace, misuse):
+    def unmapped():
+        return [int(line["in"]["addr"], 16) for line in kfdtrace.jsonl("misuse.kfdt")
+                if line["type"] == "munmap"]
+
+    [finding] = misuse("pull_save_area", True, "--driver", "6.12")
+    assert (finding["rule"], finding["severity"], finding["certainty"]) == (
+        "vital-buffer", "error", "certain")
+    assert unmapped() == [finding["figures"]["address"]]
+    assert misuse("pull_save_area", False, "--driver", "6.12") == []
+    assert unmapped() == []
 
 
 def test_unmapping_a_save_area(found):
