@@ -364,7 +364,7 @@ static void show_smi_event(struct text_view *text, const struct event *event)
 {
 	struct row *row = add_row(text, event, event->first);
 
-	row->process_number = row->tid = 0;
+	row->subject = row->process_number = row->tid = 0;
 	tell_smi_row(row, &text->model->gpus, event);
 	if (text->options.verbose)
 		fold_flush(&text->fold);
