@@ -50,6 +50,7 @@ def test_a_log_without_times_is_evenly_spaced(rows, source):
     assert not found["summary"][0]["timed"] and times == sorted(set(times))
 
 
+@pytest.mark.unsanitized
 def test_aggregation_keeps_the_count_the_failure_the_peak_and_the_end(rows, save):
     rounds = 220
     found = rows(save(long_trace(rounds, failing_round=205)))
