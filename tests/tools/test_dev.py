@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-BUILD_TOOLS = ["cc", "meson", "ninja", "pkg-config", "clang-19", "ld.lld-19"]
+BUILD_TOOLS = ["cc", "protoc-c", "meson", "ninja", "pkg-config", "clang-19", "ld.lld-19"]
 
 
 class Machine:
