@@ -145,11 +145,11 @@ def report_dispatch(build: pathlib.Path, rounds: int, launches: int) -> None:
     print(f"\na kernel launch\n  {'attribution costs':18}{spread(added)}".rstrip(), flush=True)
 
 
-def bytes_a_call(build: pathlib.Path, steps: int) -> tuple[float, int]:
+def bytes_a_call(build: pathlib.Path, steps: int, *options: str) -> tuple[float, int]:
     """Of ROCr's own calls on the virtual GPU, header and all."""
     with tempfile.TemporaryDirectory() as directory:
         trace = pathlib.Path(directory, "mix.kfdt")
-        run([build / "kfdtrace", "record", "--virtual", "-o", trace, "--",
+        run([build / "kfdtrace", "record", "--virtual", *options, "-o", trace, "--",
              build / "tests/bench/runtime_mix", steps])
         totals = run([build / "kfdtrace", "show", trace]).stdout.rpartition("\n\n")[2]
         calls = sum(map(int, re.findall(r"(\d+) (?:KFD ioctl|DRM ioctl|other call)", totals)))
@@ -175,8 +175,9 @@ def main() -> None:
     if os.geteuid() == 0:
         report_bystander(options.build, options.rounds, options.calls)
     report_dispatch(options.build, options.rounds, min(options.calls // 10, LAUNCHES_MAX))
-    size, calls = bytes_a_call(options.build, options.steps)
+    size, calls = bytes_a_call(options.build, options.steps, "--no-attribution")
     print(f"\nROCr allocating, copying and freeing: {size:.1f} bytes a call on disk, over {calls}")
+    print(f"  {bytes_a_call(options.build, options.steps)[0]:.1f} with the runtime calls above them")
 
 
 if __name__ == "__main__":

@@ -173,11 +173,24 @@ void encoder_free(struct encoder *encoder)
 	free(encoder);
 }
 
-/* One slot for each thread and request. A collision only costs compression. */
+static uint32_t note_kind(const struct kfdt_record *note)
+{
+	uint32_t kind = note->type;
+
+	if (note->type == KFDT_SPAN_BEGIN || note->type == KFDT_DISPATCH) {
+		struct abi_bytes name = record_text(note);
+
+		for (size_t i = 0; i < name.size; i++)
+			kind = kind * 31 + name.data[i];
+	}
+	return kind;
+}
+
+/* One slot for each thread and request, function or kernel. A collision only costs compression. */
 static size_t choose_slot(struct encoder *encoder, const struct kfdt_record *record)
 {
 	const struct kfdt_call *call = record_call(record);
-	uint64_t what = record_is_call(record) ? call->request + call->syscall : record->type;
+	uint64_t what = record_is_call(record) ? call->request + call->syscall : note_kind(record);
 	uint64_t hash = (what << 32 | record->tid) * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS);
 	uint16_t *slot = &encoder->slot_of_hash[hash];
 

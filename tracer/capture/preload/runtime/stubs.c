@@ -118,7 +118,8 @@ void *stub_for(const struct function *function, void *target, void **lazy_slot)
 		if (stubs[i].target == target && stubs[i].lazy_slot == lazy_slot &&
 		    strcmp(stubs[i].function.name, function->name) == 0)
 			return runtime_stubs[i];
-	if (taken >= STUBS || (i = stubs_taken++) >= STUBS) {
+	i = taken < STUBS ? stubs_taken++ : STUBS;
+	if (i >= STUBS) {
 		report_shortage();
 		return target;
 	}
