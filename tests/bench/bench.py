@@ -177,7 +177,7 @@ def main() -> None:
     report_dispatch(options.build, options.rounds, min(options.calls // 10, LAUNCHES_MAX))
     size, calls = bytes_a_call(options.build, options.steps, "--no-attribution")
     print(f"\nROCr allocating, copying and freeing: {size:.1f} bytes a call on disk, over {calls}")
-    print(f"  {bytes_a_call(options.build, options.steps)[0]:.1f} with the runtime calls above them")
+    print(f"  {bytes_a_call(options.build, options.steps)[0]:.1f} with attribution")
 
 
 if __name__ == "__main__":
