@@ -34,7 +34,7 @@ static const char *open_streams(struct lookout_options *lookout, json_object *no
 		return "there is no GPU";
 	error = smi_streams_open(lookout->streams, lookout->stream_count);
 	if (error)
-		return strerror(error);
+		return strerrordesc_np(error);
 	return smi_has_privilege() ? NULL : "all but resets and throttling need CAP_SYS_ADMIN";
 }
 
@@ -47,7 +47,7 @@ static const char *open_log(struct lookout_options *lookout)
 	lookout->log = kernel_log_open(KERNEL_LOG_FROM_NOW);
 	if (lookout->log)
 		return NULL;
-	return errno == EPERM ? "it needs CAP_SYSLOG" : strerror(errno);
+	return errno == EPERM ? "it needs CAP_SYSLOG" : strerrordesc_np(errno);
 }
 
 struct lookout_options driver_events_open(const struct recording *recording, json_object *header)
