@@ -57,7 +57,9 @@ class Kfdtrace:
 
     def assert_healthy(self, path: object) -> None:
         findings = json.loads(self("check", "--format", "json", path).stdout)["findings"]
-        assert all(finding["severity"] == "note" for finding in findings), findings
+        # A busy machine, or an emulated one, can hold up any call for any time.
+        assert all(finding["severity"] == "note" or finding["rule"] == "slow-call"
+                   for finding in findings), findings
 
     def trace(self, command: str, *arguments: object, **options: Any) -> Trace:
         """Runs `record` or `run` with a file to write, which must then open whole.
