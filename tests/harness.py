@@ -55,10 +55,11 @@ class Kfdtrace:
         assert (shown.returncode, shown.stderr) == (0, "")
         return shown.stdout
 
-    def assert_healthy(self, path: object) -> None:
+    def assert_healthy(self, path: object, provoked: str | None = None) -> None:
+        """`provoked` is a rule that the program may trip on purpose."""
         findings = json.loads(self("check", "--format", "json", path).stdout)["findings"]
         # A busy machine, or an emulated one, can hold up any call for any time.
-        assert all(finding["severity"] == "note" or finding["rule"] == "slow-call"
+        assert all(finding["severity"] == "note" or finding["rule"] in ("slow-call", provoked)
                    for finding in findings), findings
 
     def trace(self, command: str, *arguments: object, **options: Any) -> Trace:

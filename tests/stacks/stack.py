@@ -38,16 +38,17 @@ class Stack:
         assert re.search(r"^PASS", trace.result.stdout, re.M), trace.result.stdout[-2000:]
         return trace
 
-    def record(self, *command: object, machine: Sequence[object] = (),
+    def record(self, *command: object, machine: Sequence[object] = (), provoked: str | None = None,
                **variables: object) -> harness.Trace:
         """`machine` holds options for the virtual GPU, which then starts outside the stack."""
         if self.rocm_path:
             command = "env", f"LD_LIBRARY_PATH={self.libraries}", *command
         launcher = self.kfdtrace.program, "virtual", *machine, "--"
-        return self.trace("record", "--", *command, under=launcher if machine else (), **variables)
+        return self.trace("record", "--", *command, under=launcher if machine else (),
+                          provoked=provoked, **variables)
 
     def trace(self, command: str, *arguments: object, under: Sequence[object] = (),
-              **variables: object) -> harness.Trace:
+              provoked: str | None = None, **variables: object) -> harness.Trace:
         path = self.kfdtrace.directory / "test.kfdt"
         log = path.with_suffix(".log")
         log.write_text("")
@@ -56,7 +57,7 @@ class Stack:
         trace = harness.Trace(path, result, self.kfdtrace.jsonl(path))
         assert_whole(trace, log)
         assert_understood(trace)
-        self.kfdtrace.assert_healthy(path)
+        self.kfdtrace.assert_healthy(path, provoked)
         self.assert_loaded(trace, ROCR)
         return trace
 

@@ -11,7 +11,8 @@ newer = pytest.mark.parametrize("stack", ["debian13", "conda"], indirect=True)
 
 @newer
 def test_the_gpu_gets_its_own_tests_right(stack, build):
-    assert "[  PASSED  ]" in stack.record(build / "tests/vgpu/hsa_work").result.stderr
+    trace = stack.record(build / "tests/vgpu/hsa_work", provoked="signal-storm")
+    assert "[  PASSED  ]" in trace.result.stderr
 
 
 @newer
