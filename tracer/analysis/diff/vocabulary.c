@@ -155,7 +155,7 @@ struct phase_name *vocabulary_phase(struct vocabulary *vocabulary, const char *n
 	HASH_FIND_STR(vocabulary->phases, name, phase);
 	if (!phase) {
 		phase = xzalloc(sizeof(*phase));
-		phase->name = xasprintf("%s", name);
+		phase->name = xstrndup(name, strlen(name));
 		phase->hash = hash_bytes(name, strlen(name));
 		HASH_ADD_KEYPTR(hh, vocabulary->phases, phase->name, strlen(name), phase);
 	}
