@@ -193,4 +193,5 @@ def pull_save_area(wrong: int) -> None:
     os._exit(0)  # or Python would unmap it all again
 
 
-globals()[sys.argv[1]](int(sys.argv[2]))
+if __name__ == "__main__":
+    globals()[sys.argv[1]](int(sys.argv[2]))

@@ -142,6 +142,44 @@ with open("/dev/kfd", "r+b", 0) as kfd:
     assert [each["figures"] for each in check(trace.path, "event-limit")] == expected
 
 
+@pytest.fixture
+def stall(kfdtrace, check, source):
+    """The errors and warnings of a real run of staller.py."""
+    def findings(*arguments, options=()):
+        trace = kfdtrace.trace("record", "--virtual", *options, "--", sys.executable, "-B",
+                               source / "tests/check/staller.py", *arguments)
+        assert options or trace.result.returncode == 0, trace.result.stderr
+        return [each for each in check(trace.path) if each["severity"] != "note"]
+    return findings
+
+
+@pytest.mark.parametrize("name, rule, words", [("spin", "wait-spin", "stays signalled"),
+                                               ("storm", "signal-storm", "signals interrupted")])
+def test_real_waits_that_keep_returning(stall, name, rule, words):
+    finding, = stall(name, 1)
+    assert verdicts([finding]) == [(rule, "warning")] and words in finding["summary"]
+    assert stall(name, 0) == []
+
+
+@pytest.mark.parametrize("name, stuck, rule, words", [
+    ("hang", 1, "stuck-wait", "queue1 had work and made no progress"),
+    ("hang", 0, "stuck-wait", "queue1 had fetched all its work (read 24, write 24)"),
+    pytest.param("poll", 1, "user-spin", "queue1 had work and made no progress",
+                 marks=pytest.mark.unsanitized),
+])
+def test_a_real_hang(stall, name, stuck, rule, words):
+    # On a busy machine the deadline can come before there are samples to compare, so it doubles.
+    for seconds in 1, 2, 4, 8, 16, 32:
+        findings = stall(name, stuck, options=["--timeout", seconds])
+        if verdicts(findings) == [(rule, "error")] and words in findings[0]["cause"]:
+            return
+    pytest.fail(str(findings))
+
+
+def test_a_real_poll_that_ends_is_no_hang(stall):
+    assert stall("poll", 0) == []
+
+
 def test_a_slow_call(found):
     entry, exit_ = synthetic.alloc(1, 0x10000)
     late_entry, late_exit = synthetic.alloc(1, 0x10000, flags=INJECTED_DELAY)

@@ -1,0 +1,103 @@
+"""A program to trace, which hangs, spins or is interrupted in the way that it is told."""
+
+import ctypes
+import itertools
+import mmap
+import signal
+import struct
+import sys
+import time
+from collections.abc import Callable
+
+from misuser import ADDRESS, GTT, PAGE, acquire, gpu_id, kfd, map_to_gpu, open_render_node, send
+
+RING, POINTERS, WRITABLE, SDMA, DOORBELLS = ADDRESS, ADDRESS + PAGE, 1 << 31, 1, 2 * PAGE
+POLL_MEMORY_UNTIL_EQUAL, FOR_EVER = 8 | 3 << 28 | 1 << 31, 0xfff << 16
+libc = ctypes.CDLL(None)
+
+
+def create_event(auto_reset: int) -> int:
+    return send(0x08, "Q6I", 0, 0, 0, auto_reset, 0, 0, 0)[5]
+
+
+def wait(event: int) -> None:
+    """Through libc, since Python would hide an interruption."""
+    data = ctypes.create_string_buffer(struct.pack("40xI4x", event))
+    arguments = struct.pack("Q4I", ctypes.addressof(data), 1, 1, 0xffffffff, 0)
+    libc.ioctl(kfd, ctypes.c_ulong(0xc0184b0c), ctypes.create_string_buffer(arguments))
+
+
+def map_words(fd: int, size: int, offset: int, at: int = 0) -> "ctypes.Array[ctypes.c_uint64]":
+    """Through libc, since a doorbell's offset is too large for Python."""
+    libc.mmap.restype = ctypes.c_void_p
+    address = libc.mmap(ctypes.c_void_p(at), ctypes.c_size_t(size),
+                        mmap.PROT_READ | mmap.PROT_WRITE,
+                        mmap.MAP_SHARED, fd, ctypes.c_uint64(offset))
+    return (ctypes.c_uint64 * (size // 8)).from_address(address)
+
+
+def shared_page(render: int, address: int) -> "ctypes.Array[ctypes.c_uint64]":
+    _, _, handle, offset, _, _ = send(0x16, "4Q2I", address, PAGE, 0, 0, gpu_id, GTT | WRITABLE)
+    map_to_gpu(handle)
+    return map_words(render, PAGE, offset, at=address)
+
+
+def submit_poll(value: int) -> "ctypes.Array[ctypes.c_uint64]":
+    """Queues a packet that ends when a word that stays 0 has this value. Gives the pointers."""
+    render = open_render_node()
+    acquire(render)
+    ring, pointers = shared_page(render, RING), shared_page(render, POINTERS)
+    packet = struct.pack("<IQ3I", POLL_MEMORY_UNTIL_EQUAL, POINTERS + 64, value, 1, FOR_EVER)
+    ctypes.memmove(ring, packet, len(packet))
+    doorbell = send(0x02, "4Q6I3Q2I", RING, POINTERS + 8, POINTERS, 0, PAGE, gpu_id, SDMA, 100,
+                    *[0] * 7)[3]
+    doorbells = map_words(kfd, DOORBELLS, doorbell - doorbell % DOORBELLS)
+    pointers[1] = doorbells[doorbell % DOORBELLS // 8] = len(packet)
+    return pointers
+
+
+def poll(stuck: int) -> None:
+    pointers = submit_poll(stuck)
+    while not pointers[0]:
+        pass
+
+
+def hang(stuck: int) -> None:
+    (submit_poll if stuck else poll)(stuck)
+    wait(create_event(1))
+
+
+def burst(action: Callable[[], None], seconds: float) -> None:
+    """Goes on until 100 in a row fit the time, however busy the machine is."""
+    times = []
+    for index in itertools.count():
+        times.append(time.monotonic())
+        if index >= 100 and times[-1] - times[-101] < seconds:
+            return
+        action()
+
+
+def spin(wrong: int) -> None:
+    event = create_event(0)
+
+    def once() -> None:
+        send(0x0a, "II", event, 0, direction=1)
+        wait(event)
+        if not wrong:
+            send(0x0b, "II", event, 0, direction=1)
+    burst(once, 0.05)
+
+
+def storm(wrong: int) -> None:
+    event = create_event(1)
+    signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+    if wrong:
+        burst(lambda: wait(event), 2)
+    else:
+        for _ in range(49):
+            wait(event)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+globals()[sys.argv[1]](int(sys.argv[2]))
