@@ -22,7 +22,7 @@ FIELD_BITS = {"depth": 8, "flags": 16, "pid": 32, "tid": 32, "time": 64, "value"
 
 @pytest.fixture
 def survive(kfdtrace):
-    """Shows a file in each format, and returns the outputs."""
+    """Checks a file and shows it in each format, and returns what was shown."""
     def show(path, statuses=(0,)):
         outputs = []
         for options in [], ["-v"], ["--format", "jsonl"]:
@@ -34,6 +34,12 @@ def survive(kfdtrace):
             outputs.append(output)
         for line in outputs[-1].splitlines():
             assert isinstance(json.loads(line, parse_constant=pytest.fail)["type"], str)
+        checked = kfdtrace("check", "--format", "json", path)
+        assert checked.returncode in (1, 0, *statuses), checked.stderr
+        assert bool(checked.stderr) == (checked.returncode == 2), checked.stderr
+        assert not ACTIVE.search(checked.stdout + checked.stderr)
+        if checked.returncode != 2:
+            assert "findings" in json.loads(checked.stdout, parse_constant=pytest.fail)
         return outputs
     return show
 
