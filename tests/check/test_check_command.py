@@ -97,6 +97,15 @@ def test_a_memory_event_without_data_is_no_fault(check, trace):
     assert check(trace(*waited_fault(0, gpu_id=0))) == []
 
 
+@pytest.mark.parametrize("address, words", [("(nil)", " at 0, at or near NULL"),
+                                            ("0x1000", " at 0x1000, at or near NULL"),
+                                            ("0x7f0000001000", " at 0x7f0000001000"),
+                                            ("[redacted]", "")])
+def test_a_log_places_only_a_null_pointer(check, save, address, words):
+    line = f"Memory access fault by GPU node-1 (Agent handle: 0x55d0) on address {address}."
+    assert [each["summary"] for each in check(save(line.encode()))] == ["the GPU faulted" + words]
+
+
 def test_the_lines_of_one_fault_are_one_finding(check, tmp_path):
     log = tmp_path / "dmesg"
     log.write_text("".join(f"[ 12.5] amdgpu 0000:03:00.0: amdgpu: {line}\n" for line in [

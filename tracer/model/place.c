@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-/* The kernel maps nothing below this, by default. */
-#define NULL_REACH 0x10000
 /* ROCr leaves gaps of up to its largest alignment between buffers. */
 #define NEAR (2ULL << 20)
 

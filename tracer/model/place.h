@@ -6,6 +6,9 @@
 #include "model/object.h"
 #include "util/text.h"
 
+/* The kernel maps nothing below this, by default. */
+#define NULL_REACH 0x10000
+
 enum place_kind {
 	PLACE_NOWHERE,
 	PLACE_NULL, /* or a small offset from it */

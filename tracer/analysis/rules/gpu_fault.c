@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* One fault can be told by the driver's log, its SMI stream, a probe, a wait and ROCr. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,6 +149,9 @@ static void take(struct inquiry *inquiry, struct event *event, struct fault faul
 	if (fault.detail >= DETAIL_ADDRESS && event->process && event->process->objects.by_key) {
 		fault.place = place_address(&event->process->objects, fault.address);
 		fault.detail = MAX(fault.detail, DETAIL_PLACE);
+	} else if (fault.detail >= DETAIL_ADDRESS && fault.address < NULL_REACH) {
+		fault.place.kind = PLACE_NULL;
+		fault.detail = MAX(fault.detail, DETAIL_PLACE);
 	} else {
 		fault.detail = MIN(fault.detail, DETAIL_ADDRESS);
 	}
@@ -181,15 +185,16 @@ static void ended(struct inquiry *inquiry, struct event *wait)
 	     });
 }
 
-/* ROCr prints a null address as "(nil)", which reads as 0 too. */
+/* ROCr prints a null address as "(nil)". A line that is cut short or edited may have none. */
 static struct fault fault_at(struct abi_bytes words)
 {
 	char *text = xstrndup((const char *)words.data, words.size);
-	const char *address = strstr(text, "address ");
-	struct fault fault = { address ? DETAIL_ADDRESS : DETAIL_NONE };
+	const char *address = strstr(text, "address 0x");
+	struct fault fault = { strstr(text, "address (nil)") ? DETAIL_ADDRESS : DETAIL_NONE };
 
-	if (address)
-		fault.address = strtoull(address + strlen("address "), NULL, 16);
+	if (address && isxdigit((unsigned char)address[strlen("address 0x")]))
+		fault = (struct fault){ DETAIL_ADDRESS,
+					strtoull(address + strlen("address "), NULL, 16) };
 	free(text);
 	return fault;
 }
