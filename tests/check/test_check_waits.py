@@ -130,6 +130,7 @@ def test_strace_of_a_hang_ends_in_mid_line(logged):
 
 def test_a_thread_that_spins(found):
     assert verdicts(found(*rounds([3] * 3, 5, 2 * S), *TIMEOUT)) == [("user-spin", "error")]
+    assert verdicts(found(*rounds([3] * 3, 5, 20 * MS), *TIMEOUT)) == [("user-spin", "error")]
     assert found(*rounds([3] * 3, 5, 2 * S), EXIT) == []
 
 

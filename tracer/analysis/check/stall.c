@@ -111,15 +111,23 @@ static struct series *series_for(struct samples *samples, const struct event *no
 	return stalest;
 }
 
+static bool stayed_busy(const struct event *before, const struct event *now)
+{
+	/* On a crowded machine, a thread that never sleeps can still get very little. */
+	if (record_note(before->first)->detail == 'R' && record_note(now->first)->detail == 'R')
+		return true;
+	/* CPU time moves in ticks, so a short interval says nothing. */
+	return ns_between(cpu_of(before), cpu_of(now)) + 10 * NS_PER_MS >=
+	       ns_between(time_of(before), time_of(now)) / BUSY_FRACTION;
+}
+
 static void follow_thread(struct series *series)
 {
 	const struct event *now = series->latest, *before = series->previous;
 	const struct thread *thread = process_find_thread(now->process, now->first->tid);
 
-	/* CPU time moves in ticks, so a short interval says nothing. */
 	if (!before || (thread && (thread->in_flight || thread->latest_ns > time_of(before))) ||
-	    ns_between(cpu_of(before), cpu_of(now)) + 10 * NS_PER_MS <
-		    ns_between(time_of(before), time_of(now)) / BUSY_FRACTION) {
+	    !stayed_busy(before, now)) {
 		series->since_ns = time_of(now);
 		series->since_cpu_ns = cpu_of(now);
 	}
