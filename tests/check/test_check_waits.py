@@ -165,6 +165,8 @@ def test_real_waits_that_keep_returning(stall, name, rule, words):
 @pytest.mark.parametrize("name, stuck, rule, words", [
     ("hang", 1, "stuck-wait", "queue1 had work and made no progress"),
     ("hang", 0, "stuck-wait", "queue1 had fetched all its work (read 24, write 24)"),
+    pytest.param("poll", 1, "user-spin", "queue1 had work and made no progress",
+                 marks=pytest.mark.unsanitized),
 ])
 def test_a_real_hang(stall, name, stuck, rule, words):
     # On a busy machine the deadline can come before there are samples to compare, so it doubles.
