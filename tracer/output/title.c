@@ -132,11 +132,7 @@ static void add_members(struct text *text, json_object *object, const char *cons
 	if (!json_object_is_type(object, json_type_object))
 		return;
 	json_object_object_foreach(object, key, value) {
-		const char *const *wanted = keys;
-
-		while (wanted && *wanted && strcmp(*wanted, key) != 0)
-			wanted++;
-		if (!value || (wanted && !*wanted))
+		if (!value || !json_key_is_among(key, keys))
 			continue;
 		add_string(text, " ", key);
 		add_string(text, "=", json_object_get_string(value));

@@ -20,6 +20,13 @@ const char *json_member_string(json_object *object, const char *key)
 							     : NULL;
 }
 
+bool json_key_is_among(const char *key, const char *const *keys)
+{
+	while (keys && *keys && strcmp(*keys, key) != 0)
+		keys++;
+	return !keys || *keys;
+}
+
 size_t json_length(json_object *array)
 {
 	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;

@@ -10,6 +10,8 @@
 json_object *json_member(json_object *object, const char *key);
 /* NULL unless it is a string. */
 const char *json_member_string(json_object *object, const char *key);
+/* @keys ends with NULL. No list at all has every key. */
+bool json_key_is_among(const char *key, const char *const *keys);
 /* 0 unless it is an array. */
 size_t json_length(json_object *array);
 

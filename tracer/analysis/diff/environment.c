@@ -25,11 +25,7 @@ static void set_members(json_object *facts, const char *prefix, json_object *obj
 	if (!json_object_is_type(object, json_type_object))
 		return;
 	json_object_object_foreach(object, key, value) {
-		const char *const *wanted = keys;
-
-		while (wanted && *wanted && strcmp(*wanted, key) != 0)
-			wanted++;
-		if (!wanted || *wanted)
+		if (json_key_is_among(key, keys))
 			set_fact(facts, prefix, key, json_object_get_string(value));
 	}
 }
