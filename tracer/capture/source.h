@@ -6,7 +6,7 @@
 #include "capture/capture.h"
 
 struct source {
-	bool sees_every_process; /* and reports each one's start and end itself */
+	bool sees_every_process;                   /* and reports each one's start and end itself */
 	const struct inject_tally *inject_tallies; /* of the rules that it was given */
 
 	/* In the command's process, before its exec. */

@@ -30,11 +30,7 @@ static const char help[] =
 
 static const char *const formats[] = { "text", "json", "markdown", "junit", "html", NULL };
 static void (*const printers[])(FILE *, const struct diff *, struct text_options) = {
-	print_diff_text,
-	print_diff_json,
-	print_diff_markdown,
-	print_diff_junit,
-	print_diff_html,
+	print_diff_text, print_diff_json, print_diff_markdown, print_diff_junit, print_diff_html,
 };
 
 struct request {

@@ -167,7 +167,8 @@ void text_add_error(struct text *text, const struct kfdt_call *exit)
 const char *injection_name(const struct event *event)
 {
 	if (event_injected(event) & KFDT_INJECTED_FAILURE)
-		return event_injected(event) & KFDT_INJECTED_DELAY ? "delay and failure" : "failure";
+		return event_injected(event) & KFDT_INJECTED_DELAY ? "delay and failure"
+								   : "failure";
 	return event_injected(event) ? "delay" : NULL;
 }
 

@@ -36,7 +36,7 @@ static int compare_owned(const void *left, const void *right)
 }
 
 static struct node *find(void *const *tree, struct range range,
-			  int (*order)(const void *, const void *))
+			 int (*order)(const void *, const void *))
 {
 	struct node **found = tfind(&range, tree, order);
 
@@ -73,8 +73,7 @@ static void cut(struct ranges *set, struct node *old, struct range range)
 
 static bool is_whole(const struct node *node, struct range range)
 {
-	return !node->is_piece && node->range.start == range.start &&
-	       node->range.end == range.end;
+	return !node->is_piece && node->range.start == range.start && node->range.end == range.end;
 }
 
 void ranges_add(struct ranges *set, struct range range)
