@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Calls the mock runtime in awkward ways. The argument is a second copy of that library. */
+/* Calls the mock runtime in awkward ways. The argument, if any, is a second copy of it. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "mock_runtime.h"
 
@@ -106,10 +111,49 @@ static void mark_ranges(void)
 	touch_device();
 }
 
+/* The library is loaded already, so untraced this never locks the loader's list. */
+static void *keep_opening(void *is_done)
+{
+	while (!*(atomic_bool *)is_done) {
+		dlopen("libc.so.6", RTLD_LAZY);
+		hipQuiet();
+	}
+	return NULL;
+}
+
+static int stop_at_once(struct dl_phdr_info *info, size_t size, void *unused)
+{
+	(void)info;
+	(void)size;
+	(void)unused;
+	return 1;
+}
+
+static int fork_beside_dlopen(void)
+{
+	atomic_bool is_done = false;
+	pthread_t thread;
+	int status = 0;
+
+	pthread_create(&thread, NULL, keep_opening, &is_done);
+	for (int i = 0; i < 20 && !status; i++) {
+		if (fork() == 0) {
+			alarm(20);
+			_exit(!dl_iterate_phdr(stop_at_once, NULL));
+		}
+		wait(&status);
+	}
+	is_done = true;
+	pthread_join(thread, NULL);
+	return status != 0;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
 
+	if (argc == 1)
+		return fork_beside_dlopen();
 	pass_arguments();
 	for (int i = 0; i < 1000; i++)
 		hipQuiet();

@@ -39,6 +39,11 @@ def test_calls_pass_through_unchanged_and_are_attributed(kfdtrace, programs, bin
     assert sorted(line["name"] for line in trace.of_type("span_end")) == sorted(begun)
 
 
+def test_a_child_does_not_inherit_the_loaders_lock(kfdtrace, programs):
+    trace = kfdtrace.record(programs / "mock_user_now")
+    assert trace.result.returncode == 0, trace.result.stderr
+
+
 def test_no_attribution(kfdtrace, programs):
     trace = kfdtrace.trace("record", "--virtual", "--no-attribution", "--",
                            programs / "mock_user_now", programs / "libamdhip64-mock2.so")

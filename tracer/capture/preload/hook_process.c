@@ -115,7 +115,7 @@ __attribute__((constructor)) static void start(void)
 	caller = self();
 	imports_catch_up(&caller);
 	if (caller.session) {
-		pthread_atfork(NULL, NULL, self_after_fork);
+		pthread_atfork(imports_before_fork, imports_after_fork, self_after_fork);
 		on_exit(report_exit, NULL);
 		if (self().session->stacks.any)
 			stack_prepare();

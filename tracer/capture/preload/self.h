@@ -16,7 +16,8 @@ struct process_state {
 	atomic_bool uses_device;
 	atomic_bool maps_device;
 	atomic_bool made_raw_call;
-	atomic_bool has_loaded; /* a library whose imports have not been looked at */
+	atomic_bool has_loaded;  /* a library whose imports have not been looked at */
+	atomic_int scans, forks; /* under way; see imports_before_fork() */
 	struct runtime_state runtime;
 };
 

@@ -69,8 +69,12 @@ static bool is_in_api(const char *name, const struct runtime *runtime)
 
 bool function_named(struct function *function, const char *symbol)
 {
-	size_t length = strlen(symbol);
+	size_t length;
 
+	/* A large library imports tens of thousands of these: C++ names in a class or namespace. */
+	if (symbol[0] == '_' && symbol[1] == 'Z' && (symbol[2] < '0' || symbol[2] > '9'))
+		return false;
+	length = strlen(symbol);
 	/* A few of HIP's have C++ linkage: _Z, the length of the name, the name, the parameters. */
 	if (begins(symbol, "_Z")) {
 		length = strtoul(symbol + 2, (char **)&symbol, 10);

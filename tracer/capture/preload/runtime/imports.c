@@ -4,12 +4,16 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <sched.h>
 
 #include "capture/preload/real.h"
 #include "capture/preload/runtime/stubs.h"
+#include "util/clock.h"
 #include "util/macros.h"
 
 #define VERSION_INDEX_MASK 0x7fff
+/* The scan may be waiting for the thread that forks, or be interrupted by its signal handler. */
+#define FORK_PATIENCE_NS (5 * NS_PER_S)
 
 /* A program or a library, as it is in memory. */
 struct module {
@@ -118,7 +122,8 @@ static void redirect_module(struct module *module)
 		struct function function;
 
 		if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
-		    symbol->st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
+		    symbol->st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+		    !function_named(&function, strings + symbol->st_name))
 			continue;
 		if (versions)
 			version = version_needed(needs, strings,
@@ -174,11 +179,30 @@ static COLD void scan(const struct caller *caller)
 {
 	int saved_errno = errno;
 
-	has_scanned = true;
-	thread_loaded_in = 0;
-	caller->process->has_loaded = false;
-	dl_iterate_phdr(visit, NULL);
+	caller->process->scans++;
+	if (!caller->process->forks) {
+		has_scanned = true;
+		thread_loaded_in = 0;
+		caller->process->has_loaded = false;
+		dl_iterate_phdr(visit, NULL);
+	}
+	caller->process->scans--;
 	errno = saved_errno;
+}
+
+void imports_before_fork(void)
+{
+	struct process_state *process = self().process;
+	uint64_t deadline_ns = boottime_ns() + FORK_PATIENCE_NS;
+
+	process->forks++;
+	while (process->scans > 0 && boottime_ns() < deadline_ns)
+		sched_yield();
+}
+
+void imports_after_fork(void)
+{
+	self().process->forks--;
 }
 
 /* A fork can leave the loader's lock held, so a child takes it only after a dlopen() of its own. */

@@ -15,6 +15,13 @@ void imports_expect_more(const struct caller *caller);
 /* Redirects the calls of what has been loaded since the last time, if anything has. */
 void imports_catch_up(const struct caller *caller);
 
+/*
+ * Fork handlers for the parent. A child forked while another thread catches up would find the
+ * loader's lock held for ever. So a fork waits for that, and nobody starts during a fork.
+ */
+void imports_before_fork(void);
+void imports_after_fork(void);
+
 bool import_may_be_followed(const struct caller *caller, const char *symbol);
 /* What dlsym() should give for the @address that it found. */
 void *import_looked_up(void *handle, const char *symbol, void *address);
