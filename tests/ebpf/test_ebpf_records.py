@@ -31,8 +31,8 @@ def calls_in(lines):
 
 
 def comparable(line):
-    """Preload keeps phase markers from the kernel, so eBPF sees none when both trace."""
-    return line | {"time_ns": None, "duration_ns": None, "phase": None}
+    """Preload keeps phase markers from the kernel, and only it sees the runtime's calls."""
+    return line | {"time_ns": None, "duration_ns": None, "phase": None, "spans": None}
 
 
 def test_strace_preload_and_ebpf_agree_on_one_run(kfdtrace, record, build, tmp_path):
