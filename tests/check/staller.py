@@ -9,9 +9,11 @@ import sys
 import time
 from collections.abc import Callable
 
-from misuser import ADDRESS, GTT, PAGE, acquire, gpu_id, kfd, map_to_gpu, open_render_node, send
+from misuser import GTT, PAGE, acquire, gpu_id, kfd, map_to_gpu, open_render_node, send
 
-RING, POINTERS, WRITABLE, SDMA, DOORBELLS = ADDRESS, ADDRESS + PAGE, 1 << 31, 1, 2 * PAGE
+# The CPU maps these at their GPU addresses, as ROCr does, so they are above ASan's shadow.
+RING = 0x2000_0000_0000
+POINTERS, WRITABLE, SDMA, DOORBELLS = RING + PAGE, 1 << 31, 1, 2 * PAGE
 POLL_MEMORY_UNTIL_EQUAL, FOR_EVER = 8 | 3 << 28 | 1 << 31, 0xfff << 16
 libc = ctypes.CDLL(None)
 
