@@ -5,7 +5,10 @@ executable(
   dependencies: [kfd_headers, threads],
 )
 executable('runtime_mix', 'runtime_mix.c', dependencies: rocr)
-executable('churn', 'churn.c', dependencies: [kfd_headers, tracer_core])
+made_up = static_library('made_up', 'made_up.c', dependencies: [kfd_headers, tracer_core])
+foreach name : ['churn', 'mix']
+  executable(name, name + '.c', link_with: made_up, dependencies: [kfd_headers, tracer_core])
+endforeach
 shared_module(
   'fprintf_shim',
   'fprintf_shim.c',
