@@ -1,8 +1,19 @@
-cmocka = dependency('cmocka', required: get_option('tests'))
-pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
+wanted = get_option('tests').require(
+  has_workloads and has_virtual_gpu and has_devices and has_ebpf == is_x86_64,
+  error_message: 'the tests need every optional part',
+)
+cmocka = dependency('cmocka', required: wanted)
+pytest = find_program('pytest-3', 'pytest', required: wanted)
 if not cmocka.found() or not pytest.found()
   subdir_done()
 endif
+
+# Debian ships no pkg-config file for ROCr.
+rocr = declare_dependency(
+  dependencies: cc.find_library('hsa-runtime64', dirs: has_own_rocm ? rocm_path / 'lib' : []),
+  include_directories: rocm_headers,
+  link_args: has_own_rocm ? rocm_runpath : [],
+)
 
 test_env = environment(
   {

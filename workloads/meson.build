@@ -1,4 +1,3 @@
-rocm_path = get_option('rocm_path')
 rocm_runpath = '-Wl,--enable-new-dtags,-rpath,' + rocm_path / 'lib'
 library_sources = files('library.c')
 
@@ -12,13 +11,10 @@ workload_host_code = declare_dependency(
     'workload',
     ['check.c', 'dgemm.c', 'main.c', 'memset.c', 'options.c', 'problem.c', 'vector_add.c'],
     [hsa_sources, opencl_sources, rocblas_sources],
-    include_directories: [public_headers, kernel_headers],
-    dependencies: rocr.partial_dependency(includes: true),
+    include_directories: [public_headers, kernel_headers, rocm_headers],
   ),
   include_directories: kernel_headers,
   dependencies: dependency('dl'),
   link_args: rocm_runpath,
 )
 workload_program = declare_dependency(sources: code_objects, dependencies: workload_host_code)
-
-subdir('vgpu')

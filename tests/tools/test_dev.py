@@ -1,11 +1,14 @@
 """How `dev` gets its packages, on a PATH where every tool that acts is a mock."""
 
+import platform
 import shutil
 import subprocess
 
 import pytest
 
 BUILD_TOOLS = ["cc", "protoc-c", "meson", "ninja", "pkg-config", "clang-19", "ld.lld-19"]
+SETUP = "meson setup build -Dworkloads=enabled -Dvirtual_gpu=enabled -Ddevices=enabled" + (
+    " -Debpf=enabled" if platform.machine() == "x86_64" else "")
 
 
 class Machine:
@@ -47,7 +50,7 @@ def test_installs_only_what_is_missing(machine):
     assert machine.calls() == [
         "apt-get -q update",
         "apt-get -q install -y --no-install-recommends clang-19 lld-19",
-        "meson setup build",
+        SETUP,
         "ninja -C build",
     ]
 
@@ -55,7 +58,7 @@ def test_installs_only_what_is_missing(machine):
 def test_leaves_apt_alone_when_nothing_is_missing(machine):
     machine.mock("apt-get", *BUILD_TOOLS)
     assert machine.dev("build").returncode == 0
-    assert machine.calls() == ["meson setup build", "ninja -C build"]
+    assert machine.calls() == [SETUP, "ninja -C build"]
 
 
 @pytest.mark.parametrize("apt", ["absent", "failing"])
@@ -66,7 +69,7 @@ def test_names_what_it_cannot_install(machine, apt):
     result = machine.dev("build")
     assert result.returncode == 2
     assert result.stderr.endswith("or their equivalents: lld-19\n")
-    assert "meson setup build" not in machine.calls()
+    assert SETUP not in machine.calls()
 
 
 def test_builds_in_its_own_directory_for_every_user(machine):

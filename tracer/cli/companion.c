@@ -31,11 +31,28 @@ char *companion_path(const char *name)
 	return path;
 }
 
+bool workloads_are_built(void)
+{
+	if (!HAS_WORKLOADS)
+		message(LEFT_OUT("the workloads", "workloads"));
+	return HAS_WORKLOADS;
+}
+
+static bool virtual_gpu_is_built(void)
+{
+	if (!HAS_VIRTUAL_GPU)
+		message(LEFT_OUT("the virtual GPU", "virtual_gpu"));
+	return HAS_VIRTUAL_GPU;
+}
+
 void exec_virtual(char *const *arguments)
 {
-	char *program = companion_path(VIRTUAL_PROGRAM);
 	struct words argv = { 0 };
+	char *program;
 
+	if (!virtual_gpu_is_built())
+		return;
+	program = companion_path(VIRTUAL_PROGRAM);
 	words_add(&argv, program);
 	words_add_all(&argv, arguments);
 	execv(program, argv.list);
@@ -94,7 +111,7 @@ void restart_on_virtual_gpu(char *const *argv, struct virtual_machine machine)
 	char *self;
 
 	/* The launcher would say so too, but with an exit status that is not every command's. */
-	if (!is_present(VIRTUAL_LIBRARY))
+	if (!virtual_gpu_is_built() || !is_present(VIRTUAL_LIBRARY))
 		return;
 	self = own_path();
 	add_option(&arguments, "--transport", machine.transport);

@@ -20,6 +20,9 @@ bool virtual_gpu_count_is_valid(const char *text);
 bool virtual_driver_is_valid(const char *text);
 bool virtual_model_is_valid(const char *text);
 
+/* Says so, if the build left them out. */
+bool workloads_are_built(void);
+
 /* The caller frees it. */
 char *companion_path(const char *name);
 

@@ -92,7 +92,8 @@ static int parse_and_run(const struct workload_command *command, struct workload
 	}
 	request->name = argv[optind];
 	words_add(&request->argv, request->name);
-	if (!record_options_agree(&request->recording) || !workload_accepts(&request->argv) ||
+	if (!record_options_agree(&request->recording) || !workloads_are_built() ||
+	    !workload_accepts(&request->argv) ||
 	    !choose_gpu(argv, &request->recording, request->needs_hardware))
 		return STATUS_TROUBLE;
 	return command->run(request);

@@ -1,8 +1,5 @@
 host_sources = files(
   'ask.c',
-  'ask_drm.c',
-  'ask_hsa.c',
-  'ask_opencl.c',
   'devices.c',
   'libraries.c',
   'machine.c',
@@ -11,12 +8,13 @@ host_sources = files(
 )
 subdir('doctor')
 
-# ROCr and OpenCL are loaded at run time, so only their headers are needed.
-rocm_headers = get_option('rocm_path') / 'include'
-host_dependencies = declare_dependency(
-  include_directories: include_directories(
-    import('fs').is_file(rocm_headers / 'hsa/hsa.h') ? rocm_headers : '.',
-    is_system: true,
-  ),
-  dependencies: dependency('libdrm'),
-)
+if has_devices
+  host_sources += files('ask_drm.c', 'ask_hsa.c', 'ask_opencl.c')
+  host_dependencies = declare_dependency(
+    include_directories: rocm_headers,
+    dependencies: dependency('libdrm'),
+  )
+else
+  host_sources += files('ask_left_out.c')
+  host_dependencies = []
+endif

@@ -1,9 +1,7 @@
-if host_machine.cpu_family() != 'x86_64'
-  ebpf_backend = declare_dependency(sources: 'unsupported.c')
+if not has_ebpf
+  ebpf_backend = declare_dependency(sources: 'left_out.c')
   subdir_done()
 endif
-
-libbpf = dependency('libbpf', version: '>= 1.0')
 
 # For asm/, which Debian keeps in a directory that clang's BPF target does not search.
 multiarch = run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout().strip()
@@ -23,13 +21,12 @@ bpf_object = custom_target(
   output: 'capture.bpf.o',
   depfile: 'capture.bpf.d',
   command: [
-    find_program(get_option('kernel_compiler')),
+    bpf_compiler,
     bpf_flags,
     ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
   ],
 )
 
-bpftool = find_program('bpftool', dirs: '/usr/sbin')
 # Linking drops the DWARF, which would otherwise be embedded.
 bpf_linked = custom_target(
   input: bpf_object,

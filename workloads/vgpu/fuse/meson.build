@@ -10,5 +10,5 @@ vgpu_fuse = declare_dependency(
     'stores.c',
     'worker.c',
   ),
-  dependencies: [vgpu_core, dependency('fuse3', version: '>= 3.11')],
+  dependencies: [vgpu_core, fuse],
 )

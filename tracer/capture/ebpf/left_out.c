@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes the backend's place on an architecture whose system calls the BPF program does not know. */
+/* Takes the backend's place in a build without it. */
 #include "capture/source.h"
 #include "util/message.h"
 
 struct source *ebpf_source_new(const struct capture_options *options)
 {
 	(void)options;
+#ifdef __x86_64__
+	message(LEFT_OUT("the eBPF backend", "ebpf"));
+#else
 	message("the eBPF backend exists only on x86-64");
+#endif
 	return NULL;
 }
