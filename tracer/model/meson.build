@@ -1,4 +1,5 @@
 model_sources = files(
+  'call_name.c',
   'driver.c',
   'effects.c',
   'event.c',

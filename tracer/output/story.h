@@ -3,6 +3,7 @@
 #ifndef OUTPUT_STORY_H
 #define OUTPUT_STORY_H
 
+#include "model/call_name.h"
 #include "model/gpu.h"
 #include "output/row.h"
 
@@ -24,8 +25,6 @@ void tell_stack(struct row *row, const struct event *event, bool in_full);
 void text_add_kernel_name(struct text *text, const struct kfdt_record *dispatch, bool in_full);
 /* "hipMalloc › hsa_amd_memory_pool_allocate": from just inside @outside, or NULL, in to @span. */
 void text_add_spans(struct text *text, const struct span *span, const struct span *outside);
-/* "CREATE_QUEUE", "DBG_TRAP (0x82)", "ioctl 0xc0084b99" */
-void text_add_call_name(struct text *text, const struct kfdt_call *call);
 /* "failure", "delay", "delay and failure", or NULL if --inject left the call alone. */
 const char *injection_name(const struct event *event);
 /* "EINVAL", "errno 600" */
@@ -34,8 +33,6 @@ void text_add_error(struct text *text, const struct kfdt_call *exit);
 /* "VRAM" for a memory flag, and "compute AQL" for a queue's type. */
 extern const struct abi_name memory_kind_words[], queue_type_words[];
 
-/* The name that a log gives to a request that the tables lack; otherwise empty. */
-struct abi_bytes call_name_in_log(const struct kfdt_call *call);
 /* Says why an imported request has no name, and returns false for any other call. */
 bool text_add_misfit(struct text *text, const struct event *event);
 /* "kernel", "thunk" or "runtime"; otherwise NULL. */

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "analysis/check/reading.h"
-#include "output/story.h"
+#include "model/call_name.h"
 
 #define MATCH_THEM "Use a ROCm and a kernel driver that were released for each other."
 
