@@ -11,3 +11,6 @@ util_sources = files(
   'string_set.c',
   'text.c',
 )
+
+# For preloaded libraries only, the virtual GPU's included: it replaces functions of libc.
+preload_inherit = declare_dependency(sources: 'inherit.c', include_directories: tracer_headers)

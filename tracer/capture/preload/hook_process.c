@@ -4,11 +4,11 @@
 #include <pthread.h>
 #include <stdarg.h>
 
-#include "capture/preload/inherit.h"
 #include "capture/preload/real.h"
 #include "capture/preload/runtime/imports.h"
 #include "capture/preload/send.h"
 #include "capture/preload/stack.h"
+#include "util/inherit.h"
 
 static void tell(enum session_type type, int64_t value, const char *text)
 {

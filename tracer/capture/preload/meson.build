@@ -17,6 +17,3 @@ preload_sources = files(
 )
 
 subdir('runtime')
-
-# The virtual GPU's library follows children in the same way.
-preload_inherit = declare_dependency(sources: 'inherit.c', include_directories: tracer_headers)

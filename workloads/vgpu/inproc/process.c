@@ -5,8 +5,8 @@
 #include <sys/prctl.h>
 
 #include "../driver/settings.h"
-#include "capture/preload/inherit.h"
 #include "inproc.h"
+#include "util/inherit.h"
 
 /* A list by pid, since a child of vfork() or clone() sees its parent's state with no warning. */
 static struct transport *_Atomic transports;

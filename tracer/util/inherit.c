@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "capture/preload/inherit.h"
+#include "util/inherit.h"
 
 #include <alloca.h>
 #include <dlfcn.h>

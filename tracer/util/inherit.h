@@ -3,8 +3,8 @@
  * Keeps a preloaded library in the programs that this one starts, whatever environment it gives
  * them. Linking inherit.c wraps the exec and posix_spawn families.
  */
-#ifndef PRELOAD_INHERIT_H
-#define PRELOAD_INHERIT_H
+#ifndef UTIL_INHERIT_H
+#define UTIL_INHERIT_H
 
 #include <stdbool.h>
 #include <sys/types.h>
