@@ -51,6 +51,11 @@ subdir('filters')
 subdir('summary')
 subdir('export')
 subdir('bench')
+subdir('design')
+# Other tests run the same code under the sanitizers.
+if get_option('b_sanitize') == 'none'
+  subdir('docs')
+endif
 
 fs = import('fs')
 foreach file : pytest_files

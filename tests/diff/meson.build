@@ -2,6 +2,5 @@ pytest_files += files(
   'test_diff_changes.py',
   'test_diff_options.py',
   'test_diff_properties.py',
-  'test_diff_recipes.py',
   'test_diff_sources.py',
 )

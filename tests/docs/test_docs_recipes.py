@@ -1,4 +1,4 @@
-"""Runs the commands of docs/regressions.md. The regression is a ROCr that does not use SDMA."""
+"""Runs the recipes of docs/tasks/regression.md, where the regression is a ROCr without SDMA."""
 
 import os
 import re
@@ -35,7 +35,7 @@ HISTORY = ["1", "", "trouble", "1", "0", "0"]
 @pytest.fixture(scope="module")
 def recipes(source):
     """The blocks of commands under each heading."""
-    parts = re.split(r"^#+ (.*)\n", (source / "docs/regressions.md").read_text(), flags=re.M)
+    parts = re.split(r"^#+ (.*)\n", (source / "docs/tasks/regression.md").read_text(), flags=re.M)
     return {heading: re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S)
             for heading, text in zip(parts[1::2], parts[2::2])}
 

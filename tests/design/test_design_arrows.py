@@ -1,0 +1,65 @@
+"""Each part includes only what the table in docs/architecture.md allows."""
+
+import graphlib
+import os
+import re
+
+import pytest
+
+TOP_LEVEL = ["include", "kernels", "tracer", "workloads"]
+# Where the compiler looks, after the including file's own directory.
+SEARCHED = ["tracer", "include", "workloads", "kernels"]
+
+
+@pytest.fixture(scope="module")
+def arrows(source):
+    """For each part, the parts and files that its row names."""
+    section = (source / "docs/architecture.md").read_text().split("\n## Layout\n")[1]
+    rows = re.findall(r"^\| `(\S+/)` \|.*\|(.*)\|$", section.split("\n## ")[0], re.M)
+    parts = [part for part, _ in rows]
+    return {part: [next(path for path in (f"tracer/{name}", name) if path in parts
+                        or (source / path).is_file())
+                   for name in re.findall(r"`(\S+)`", uses)] for part, uses in rows}
+
+
+def part_of(path, arrows):
+    parts = [part for part in arrows if path.startswith(part)]
+    assert parts, f"the table has no row for {path}"
+    return max(parts, key=len)
+
+
+def reachable(part, arrows):
+    return {part}.union(*(reachable(used, arrows) for used in arrows.get(part, [])))
+
+
+def includes(source):
+    """Each file, with each file of the project that it includes."""
+    for directory in TOP_LEVEL:
+        for path in sorted((source / directory).rglob("*.[ch]")):
+            for name in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', path.read_text(), re.M):
+                places = [path.parent, *(source / place for place in SEARCHED)]
+                found = [place / name for place in places if (place / name).is_file()]
+                if found:
+                    yield os.path.relpath(path, source), os.path.relpath(found[0], source)
+
+
+def test_the_arrows_run_one_way(arrows):
+    graphlib.TopologicalSorter(arrows).prepare()
+    chain = [f"tracer/{name}/" for name in "cli output analysis model trace abi".split()]
+    for upper, lower in zip(chain, chain[1:]):
+        assert lower in reachable(upper, arrows)
+    for part in "tracer/capture/", "tracer/import/":
+        assert reachable(part, arrows) == {part, *chain[-2:], "tracer/util/", "include/kfdtrace/"}
+
+
+def test_the_tracer_and_the_virtual_gpu_share_only_plumbing(arrows):
+    shared = reachable("tracer/cli/", arrows) & reachable("workloads/vgpu/", arrows)
+    assert shared <= {"tracer/util/"}
+
+
+def test_includes_follow_the_arrows(source, arrows):
+    found = list(includes(source))
+    assert ("tracer/trace/reader.c", "tracer/trace/reader.h") in found
+    assert [f"{file} includes {header}" for file, header in found
+            if not {header, part_of(header, arrows)} & reachable(part_of(file, arrows), arrows)
+            ] == []

@@ -1,0 +1,36 @@
+"""Links lead somewhere, and every page can be found."""
+
+import re
+
+import pytest
+
+import pages
+
+
+def is_broken(path, link):
+    file, _, anchor = link.partition("#")
+    target = path.parent / file if file else path
+    return not target.exists() or bool(anchor) and anchor not in pages.anchors(target.resolve())
+
+
+@pytest.mark.parametrize("page", pages.PAGES)
+def test_links_and_anchors_resolve(source, page):
+    assert [link for link in pages.links(page)
+            if "://" not in link and is_broken(source / page, link)] == []
+
+
+def test_a_missing_page_or_anchor_is_noticed(source):
+    links = ["docs/limits.md#what-no-trace-holds", "docs/limits.md#none", "docs/none.md", "#none"]
+    assert [is_broken(source / "README.md", link) for link in links] == [False, True, True, True]
+
+
+def test_the_readme_leads_to_every_page():
+    assert {*pages.PAGES} - {link.partition("#")[0] for link in pages.links("README.md")} == {
+        "README.md"}
+
+
+def test_the_pages_that_the_sources_name_exist(source):
+    named = {name for directory in ("include", "tracer", "workloads")
+             for path in (source / directory).rglob("*.[ch]")
+             for name in re.findall(r"docs/[\w/-]+\.md", path.read_text())}
+    assert named and named <= {*pages.PAGES}
