@@ -4,6 +4,7 @@ import os
 import pty
 import resource
 import signal
+import subprocess
 
 import pytest
 
@@ -97,6 +98,20 @@ def test_a_failure_leaves_every_file_as_it_was(kfdtrace, save, tmp_path, operand
     result = kfdtrace("export", operand, "-o", out, preexec_fn=before)
     assert result.returncode == 2 and complaint in result.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_no_draft(kfdtrace, tmp_path, number):
+    with subprocess.Popen([kfdtrace.program, "export", "-", "-o", tmp_path / "new.html"],
+                          preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+                          stdin=subprocess.PIPE) as export:
+        # More than a pipe holds, so the export is under way once this returns.
+        export.stdin.write(b"\n" * (2 << 20))
+        export.stdin.flush()
+        assert [path.suffix for path in tmp_path.iterdir()] == [".part"]
+        export.send_signal(number)
+        assert export.wait() == -number
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_long_diff_says_what_it_leaves_out(kfdtrace, made, save, tmp_path):

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -50,6 +51,36 @@ static bool is_the_input(const struct stat *output, const char *input_path)
 	       input.st_ino == output->st_ino;
 }
 
+static const char *volatile unfinished_draft;
+
+static void remove_draft(void)
+{
+	if (unfinished_draft)
+		unlink(unfinished_draft);
+}
+
+static void remove_draft_and_die(int number)
+{
+	remove_draft();
+	raise(number);
+}
+
+/* Also when memory runs out, which ends the program at once. */
+static void remove_draft_at_death(const char *path)
+{
+	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ };
+	struct sigaction action = { .sa_handler = remove_draft_and_die, .sa_flags = SA_RESETHAND };
+
+	unfinished_draft = path;
+	atexit(remove_draft);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++) {
+		struct sigaction inherited;
+
+		if (sigaction(fatal[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+			sigaction(fatal[i], &action, NULL);
+	}
+}
+
 /* It is renamed once it is whole, so that a failure costs no earlier file. */
 static FILE *open_draft(struct job *job, const struct stat *earlier)
 {
@@ -61,7 +92,10 @@ static FILE *open_draft(struct job *job, const struct stat *earlier)
 	job->draft_path = xasprintf("%s.%d.part", job->path, getpid());
 	fd = open(job->draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 		  earlier ? earlier->st_mode & ACCESSPERMS : DEFFILEMODE);
-	return fd < 0 ? NULL : fdopen(fd, "w");
+	if (fd < 0)
+		return NULL;
+	remove_draft_at_death(job->draft_path);
+	return fdopen(fd, "w");
 }
 
 static bool open_output(struct job *job, const char *input_path)
@@ -101,8 +135,8 @@ static bool close_output(struct job *job, bool is_wanted)
 		is_whole = rename(job->draft_path, job->path) == 0;
 	if (!is_whole)
 		message("cannot write %s: %s", job->name, strerror(errno));
-	if (job->draft_path && !(is_whole && is_wanted))
-		unlink(job->draft_path);
+	if (!(is_whole && is_wanted))
+		remove_draft();
 	return is_whole;
 }
 
@@ -163,6 +197,7 @@ int command_export(int argc, char **argv)
 			return STATUS_TROUBLE;
 	}
 	is_fine = expect_one_operand(argc, argv, "FILE") && export_file(&job, argv[optind]);
+	unfinished_draft = NULL;
 	free(job.path);
 	free(job.draft_path);
 	return is_fine ? STATUS_OK : STATUS_TROUBLE;
