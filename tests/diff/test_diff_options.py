@@ -58,6 +58,25 @@ def test_a_trace_with_lost_records_is_never_plainly_the_same(diff, side):
         assert result.returncode == 0 and re.search("lost.*37|37.*lost", result.stdout), form
 
 
+def test_a_baseline_with_lost_records_does_not_quietly_excuse_a_difference(diff):
+    longer = diff.save([*LIFE, synthetic.get_version()])
+    lossy = diff.save([*LIFE, note(kfdt.LOST, value=1)])
+    report = diff(longer, diff.save(LIFE), "--baseline", longer, lossy)
+    assert report["verdict"] == "incomplete" and "1 of 2 baselines" in report["notes"][0]
+
+
+def test_a_drm_ioctl_counts_only_when_it_fails(diff):
+    def with_info(error):
+        return diff.save([*LIFE, synthetic.call(kfdt.IOCTL, [], [], error, device=kfdt.DRM,
+                                                request=0x40206445)])
+    diff.assert_same(diff.save(LIFE), with_info(0))
+    diff.assert_same(with_info(errno.EACCES), with_info(errno.EACCES))
+    diff.assert_same(with_info(0), with_info(errno.EACCES), "--ignore", "AMDGPU_INFO")
+    (found,) = diff(with_info(0), with_info(errno.EACCES))["differences"]
+    assert (found["kind"], found["name"]) == ("added", "DRM AMDGPU_INFO")
+    assert "EACCES" in found["b"]["text"]
+
+
 def test_lost_records_do_not_hide_a_difference(diff):
     assert first(diff(LIFE, [*LARGER, note(kfdt.LOST, value=1)])) == ("changed", ALLOC)
 

@@ -15,7 +15,7 @@ void text_add_type(struct text *text, const struct call_type *type)
 		text_add(text, EXIT_STEP_NAME);
 	else
 		text_add_call_name(text, &type->sample);
-	if (type->aspect != ASPECT_CALLS && type->sample.device == KFDT_DRM)
+	if (type->sample.syscall != KFDT_IOCTL && type->sample.device == KFDT_DRM)
 		text_add(text, " render node");
 }
 

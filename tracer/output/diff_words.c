@@ -122,6 +122,11 @@ void text_add_diff_notes(struct text *text, const struct diff *diff)
 {
 	add_side_notes(text, "A", diff->pairing.a.script);
 	add_side_notes(text, "B", diff->pairing.b.script);
+	if (diff->incomplete_baselines)
+		text_printf(text,
+			    "Records are lost from %zu of %zu baselines. The gaps count as normal "
+			    "variation, which may hide differences.\n",
+			    diff->incomplete_baselines, diff->baselines);
 	if (diff->order_is_unstable)
 		text_add(text,
 			 "Many calls only moved. For an asynchronous program, try --mode profile, "

@@ -77,7 +77,7 @@ static void judge(struct diff *diff)
 	if (diff->difference_count || diff->slowdown_count)
 		diff->verdict = VERDICT_DIFFERENT;
 	else if (!script_is_whole(diff->pairing.a.script) ||
-		 !script_is_whole(diff->pairing.b.script))
+		 !script_is_whole(diff->pairing.b.script) || diff->incomplete_baselines)
 		diff->verdict = VERDICT_INCOMPLETE;
 }
 
@@ -88,6 +88,8 @@ struct diff *diff_new(const struct vocabulary *vocabulary, struct script *const 
 
 	diff->options = options;
 	diff->baselines = count - 2;
+	for (size_t i = 2; i < count; i++)
+		diff->incomplete_baselines += !script_is_whole(scripts[i]);
 	lens_init(&diff->lens, scripts, count, options.ordered);
 	learn_baseline(&diff->lens, scripts[0], scripts + 2, diff->baselines);
 	pairing_init(&diff->pairing, &diff->lens, scripts[0], scripts[1]);

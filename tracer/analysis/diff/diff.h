@@ -63,7 +63,7 @@ struct diff {
 	struct diff_options options;
 	struct lens lens;
 	struct pairing pairing;
-	size_t baselines;
+	size_t baselines, incomplete_baselines;
 	enum verdict verdict;
 	uint64_t same, counts[DIFFERENCE_KINDS]; /* calls */
 	bool order_is_unstable;

@@ -54,9 +54,14 @@ bool ignore_is_known(const char *what)
 {
 	uint32_t number;
 
-	for (unsigned int i = 0; i < ABI_REQUEST_NUMBERS; i++)
-		if (abi_ioctl(KFDT_KFD, i) && request_is_meant(abi_ioctl(KFDT_KFD, i), what))
+	for (unsigned int i = 0; i < ABI_REQUEST_NUMBERS; i++) {
+		const struct abi_request *kfd = abi_ioctl(KFDT_KFD, i);
+		const struct abi_request *drm = abi_ioctl(KFDT_DRM, _IO(ABI_DRM_TYPE, i));
+		const char *after_drm = drm ? after_request(what, drm->name) : NULL;
+
+		if ((kfd && request_is_meant(kfd, what)) || (after_drm && !*after_drm))
 			return true;
+	}
 	return request_is_meant(abi_syscall(KFDT_OPEN), what) ||
 	       request_is_meant(abi_syscall(KFDT_MMAP), what) ||
 	       strcasecmp(what, EXIT_STEP_NAME) == 0 || parse_number(what, &number);

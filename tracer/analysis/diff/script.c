@@ -277,7 +277,7 @@ static enum aside why_aside(const struct event *event)
 	if (call->syscall != KFDT_IOCTL)
 		return ASIDE_FILES;
 	if (call->device != KFDT_KFD)
-		return ASIDE_DRM;
+		return went_wrong ? ASIDES : ASIDE_DRM;
 	if (event_kfd_request(event) == KFD_WAIT_EVENTS && !went_wrong)
 		return ASIDE_WAITS;
 	return event_kfd_request(event) == KFD_SET_EVENT && !went_wrong ? ASIDE_SIGNALS : ASIDES;
@@ -324,7 +324,8 @@ static void on_ended(void *context, struct event *event)
 	step->result = result_of(event);
 	step->is_expected = event->expected;
 	step->is_aside = aside != ASIDES;
-	if (step->is_aside || step->type->kfd_request == KFD_WAIT_EVENTS)
+	if (step->is_aside || step->type->kfd_request == KFD_WAIT_EVENTS ||
+	    is_drm_ioctl(event_call(event)))
 		return;
 	note_objects(script, step, event);
 	if (event_has_args(event) && (step->type->kfd_request == KFD_ALLOC_MEMORY_OF_GPU ||

@@ -11,8 +11,9 @@ static enum aspect aspect_of(const struct kfdt_call *call)
 {
 	if (call->head.type == KFDT_PROCESS_EXIT)
 		return ASPECT_EXITS;
+	/* A log knows a render node only by its open. */
 	if (call->syscall == KFDT_IOCTL)
-		return ASPECT_CALLS;
+		return is_drm_ioctl(call) ? ASPECT_OPENS : ASPECT_CALLS;
 	return call->syscall == KFDT_OPEN ? ASPECT_OPENS : ASPECT_MMAPS;
 }
 

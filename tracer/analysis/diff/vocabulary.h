@@ -71,6 +71,11 @@ struct vocabulary {
 	struct phase_name *phases;
 };
 
+static inline bool is_drm_ioctl(const struct kfdt_call *call)
+{
+	return call->syscall == KFDT_IOCTL && call->device != KFDT_KFD;
+}
+
 /* @event is a call, or a process's exit. */
 struct call_type *vocabulary_type(struct vocabulary *vocabulary, const struct event *event);
 /* Says that the paths asked for next are those under @root, in order. */
