@@ -207,7 +207,8 @@ def test_ordinary_programs_get_no_warning(confined, name):
 def test_jumping_out_of_hooks_leaves_no_lock_behind(kfdtrace, build):
     trace = kfdtrace.record(build / "tests/preload/signals", "jump_out_of_hooks")
     assert trace.result.returncode == 0 and not trace.of_type("warning", "lost")
-    assert trace.ioctls()[-1]["out"]["major_version"] == 1
+    # An abandoned call that outlasts the look-ahead window is printed only at the end.
+    assert max(trace.ioctls(), key=lambda call: call["time_ns"])["out"]["major_version"] == 1
 
 
 def test_a_child_forked_inside_a_hook_does_not_finish_its_parents_call(kfdtrace, build):
