@@ -2,6 +2,7 @@
 
 import collections
 import random
+import re
 import subprocess
 
 import pytest
@@ -68,11 +69,15 @@ def test_a_real_trace_reads_the_same_in_python(kfdtrace, save):
 
 def test_the_sample_of_version_1_opens_whole(kfdtrace, source):
     path = source / "tests/data/format-v1.kfdt"
-    assert {record.type for record in kfdt.read(path.read_bytes())} == set(range(1, 11))
+    assert {record.type for record in kfdt.read(path.read_bytes())} == set(range(1, 23))
+    declared = re.findall(r"KFDT_\w+ =\s+(\d+),", (source / "include/kfdtrace/record.h").read_text()
+                          .partition("enum kfdt_type {")[2].partition("KFDT_FIRST_PRIVATE")[0])
+    assert list(map(int, declared)) == list(range(1, 23)), "add the new type to the sample"
     lines = kfdtrace.jsonl(path)
     assert [line["name"] if line["type"] == "ioctl" else line["type"] for line in lines] == """
         header exec earlier omitted phase open GET_VERSION dup fcntl close mmap phase CREATE_QUEUE
-        CREATE_EVENT WAIT_EVENTS ALLOC_MEMORY_OF_GPU lost warning fork exit DESTROY_QUEUE munmap
+        CREATE_EVENT WAIT_EVENTS ALLOC_MEMORY_OF_GPU lost warning fork exit span_begin dispatch
+        span_end CREATE_QUEUE eviction restore vm_fault log signal smi_event DESTROY_QUEUE munmap
         FREE_MEMORY_OF_GPU WAIT_EVENTS exit end""".split()
     known = {
         0: {"command": ["example"], "kfd_version": "1.11"},
@@ -85,8 +90,20 @@ def test_the_sample_of_version_1_opens_whole(kfdtrace, source):
         16: {"count": 3},
         17: {"message": "an example warning"},
         19: {"pid": 101, "signal": 9},
-        23: {"tid": 102, "ret": None},
-        24: {"status": 3},
+        21: {"kernel": "add(float*)", "queue": "queue1", "grid": [128, 1, 1], "packet": 7},
+        22: {"name": "hsa_signal_store_screlease", "layer": "hsa", "duration_ns": 25},
+        23: {"stack": [
+            {"function": "main", "source": "example.c:12", "module": "/usr/bin/example",
+             "address": "0x1234"},
+            {"function": None, "source": None, "module": "/usr/lib/libc.so.6",
+             "address": "0x5678"}]},
+        24: {"trigger_name": "USERPTR"},
+        26: {"gpu": "gpu0", "address": "0x11000"},
+        27: {"source": "kernel", "message": "amdgpu: an example message"},
+        28: {"signal": 10, "info": "si_code=SI_USER"},
+        29: {"name": "QUEUE_EVICTION", "queues": ["queue1"]},
+        33: {"tid": 102, "ret": None},
+        34: {"status": 3},
     }
     assert {at: {key: lines[at][key] for key in known[at]} for at in known} == known
     assert "CREATE_QUEUE" in kfdtrace.text(path)
