@@ -29,6 +29,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# --help is made from the man pages.
+subdir('docs')
+
 public_headers = include_directories('include')
 threads = dependency('threads')
 # A sanitized build is slow anyway, and would take minutes to link.

@@ -1,5 +1,5 @@
 wanted = get_option('tests').require(
-  has_workloads and has_virtual_gpu and has_devices and has_ebpf == is_x86_64,
+  has_workloads and has_virtual_gpu and has_devices and scdoc.found() and has_ebpf == is_x86_64,
   error_message: 'the tests need every optional part',
 )
 cmocka = dependency('cmocka', required: wanted)
@@ -34,6 +34,7 @@ subdir('hardware')
 subdir('abi')
 subdir('trace')
 subdir('e2e')
+subdir('help')
 subdir('preload')
 subdir('vm')
 subdir('recording')

@@ -33,26 +33,8 @@ enum workload_option {
 	X("rocm-path", required_argument, WORKLOAD_ROCM_PATH) \
 	X("size", required_argument, WORKLOAD_SIZE) \
 	X("transpose", required_argument, WORKLOAD_TRANSPOSE)
+/* clang-format on */
 
 #define WORKLOAD_FOR_GETOPT(name, has_arg, value) { name, has_arg, NULL, value },
-
-#define WORKLOAD_HELP \
-	"Workloads:\n" \
-	"  vector-add              c[i] = a[i] + b[i], in floats; 100 elements by default\n" \
-	"  memset                  values[i] = i, in unsigned integers; 512 by default\n" \
-	"  dgemm                   C = 1.1 op(A) op(B) + 0.9 C, in doubles; 150x140x30 by default\n" \
-	"\n" \
-	"Options:\n" \
-	"  --api API               hsa (the default), opencl, or for dgemm rocblas\n" \
-	"  --size N                the number of elements; for dgemm, N or MxNxK\n" \
-	"  --transpose NN|NT|TN|TT for dgemm: whether A and B are transposed (default: NN)\n" \
-	"  --preset rocblas-sample for dgemm: rocBLAS's example, which is NT and 1023x1024x1025\n" \
-	"  --repeat N              copy, compute and check N times\n" \
-	"  --host-only             start the runtime and list its devices, but compute on the CPU\n" \
-	"  --gpu N                 which of the runtime's AMD GPUs to use, counting from 0\n" \
-	"  --platform N|NAME       for opencl: a platform's number, or a part of its name\n" \
-	"  --device N|NAME         for opencl: a device's number, or a part of its name\n" \
-	"  --rocm-path DIR         use the ROCm libraries in DIR: another ROCm, or a private build\n"
-/* clang-format on */
 
 #endif

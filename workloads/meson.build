@@ -9,6 +9,7 @@ subdir('rocblas')
 workload_host_code = declare_dependency(
   link_whole: static_library(
     'workload',
+    help_text,
     ['check.c', 'dgemm.c', 'main.c', 'memset.c', 'options.c', 'problem.c', 'vector_add.c'],
     [hsa_sources, opencl_sources, rocblas_sources],
     include_directories: [public_headers, kernel_headers, rocm_headers],

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "command_line.h"
+#include "help_text.h"
 #include "problem.h"
 
 /* The first API is the default. */
@@ -29,12 +30,7 @@ static void list_apis(FILE *stream)
 
 void options_print_help(void)
 {
-	fputs("Usage: kfdtrace-workload WORKLOAD [OPTION]...\n"
-	      "Run a small GPU program and check its result.\n\n" WORKLOAD_HELP
-	      "  --hardware              refuse an OpenCL device that makes no KFD calls\n"
-	      "  --check-options         validate the command line and run nothing\n"
-	      "  -h, --help              print this text\n",
-	      stdout);
+	fputs(HELP_WORKLOAD, stdout);
 }
 
 static bool parse_workload(struct options *options, const char *name)

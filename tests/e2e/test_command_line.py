@@ -1,23 +1,8 @@
-"""Help, and mistakes on the command line."""
+"""Mistakes on the command line."""
 
 import re
 
 import pytest
-
-COMMANDS = ["run", "record", "show", "compare", "devices", "decode", "virtual"]
-
-
-def test_help_lists_the_commands(kfdtrace):
-    result = kfdtrace("--help")
-    assert result.returncode == 0
-    assert set(re.findall(r"^  (\w+) ", result.stdout, re.M)) >= set(COMMANDS)
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_each_command_has_help(kfdtrace, command):
-    for result in kfdtrace(command, "--help"), kfdtrace("help", command):
-        assert (result.returncode, result.stderr) == (0, "")
-        assert result.stdout.startswith(f"Usage: kfdtrace {command} ")
 
 
 def test_the_version_is_the_projects(kfdtrace, source):
@@ -79,6 +64,36 @@ def test_a_mistake_is_named(kfdtrace, tmp_path, arguments, status, words):
     assert (result.returncode, result.stdout) == (status, "")
     assert words in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("arguments, advice", [
+    ("recrod -- true", "did you mean 'record'?"),
+    ("shwo", "did you mean 'show'?"),
+    ("Show", "did you mean 'show'?"),
+    ("sumary", "did you mean 'summary'?"),
+    ("summarry", "did you mean 'summary'?"),
+    ("docter", "did you mean 'doctor'?"),
+    ("device", "did you mean 'devices'?"),
+    ("comp", "did you mean 'compare'?"),
+    ("hlep", "did you mean 'help'?"),
+    ("help chekc", "did you mean 'check'?"),
+    ("--verison", "did you mean '--version'?"),
+    ("-help", "did you mean 'help'?"),
+    ("show a --format json", "did you mean 'jsonl'?"),
+    ("diff a b --mode profiel", "did you mean 'profile'?"),
+    ("run vector_add", "did you mean 'vector-add'?"),
+    ("compare gemm", "did you mean 'dgemm'?"),
+    ("runs/app.kfdt", "kfdtrace show runs/app.kfdt"),
+    ("./app", "kfdtrace record -- ./app"),
+    ("r", "see kfdtrace --help"),
+    ("attach", "see kfdtrace --help"),
+    pytest.param(5000 * "x", "see kfdtrace --help", id="long"),
+    ("show a --format xml", "not 'xml'"),
+])
+def test_a_slip_gets_a_suggestion_only_if_one_is_close(kfdtrace, arguments, advice):
+    result = kfdtrace(*arguments.split())
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.endswith(f"{advice}\n") and result.stderr.count("\n") == 1
 
 
 def test_results_that_cannot_be_written_are_trouble(kfdtrace):

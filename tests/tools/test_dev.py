@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-BUILD_TOOLS = ["cc", "protoc-c", "meson", "ninja", "pkg-config", "clang-19", "ld.lld-19"]
-SETUP = "meson setup build -Dworkloads=enabled -Dvirtual_gpu=enabled -Ddevices=enabled" + (
-    " -Debpf=enabled" if platform.machine() == "x86_64" else "")
+BUILD_TOOLS = ["cc", "protoc-c", "meson", "ninja", "pkg-config", "clang-19", "ld.lld-19", "scdoc"]
+SETUP = ("meson setup build -Dworkloads=enabled -Dvirtual_gpu=enabled -Ddevices=enabled"
+         " -Dman_pages=enabled") + (" -Debpf=enabled" if platform.machine() == "x86_64" else "")
 
 
 class Machine:

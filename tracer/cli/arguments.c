@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/suggestion.h"
 #include "cli/terminal.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -24,6 +25,11 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	option = getopt_long(argc, argv, letters, options, NULL);
 	argv[0] = command;
 	return option;
+}
+
+bool is_help_option(const char *word)
+{
+	return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
 }
 
 bool expect_one_operand(int argc, char **argv, const char *what)
@@ -50,7 +56,10 @@ bool parse_choice(const char *option, const char *text, const char *const *choic
 			    : choices[i + 1] ? ", "
 					     : " or ",
 			    choices[i]);
-	message("%s must be %s, not '%s'", option, text_string(&list), text);
+	text_printf(&list, ", not '%s'", text);
+	if (suggest(text, choices))
+		text_printf(&list, "; did you mean '%s'?", suggest(text, choices));
+	message("%s must be %s", option, text_string(&list));
 	text_free(&list);
 	return false;
 }

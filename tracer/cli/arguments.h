@@ -8,8 +8,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "help_text.h"
+
 /* getopt_long(), whose complaints start with our name. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
+
+/* For a word that getopt does not see. Takes NULL. */
+bool is_help_option(const char *word);
 
 /* For the operands that getopt has left. @what names the one that there must be. */
 bool expect_one_operand(int argc, char **argv, const char *what);
@@ -22,7 +27,8 @@ bool parse_seconds(const char *option, const char *text, uint64_t *ns);
 /* "4096", "64K", "1GiB" */
 bool parse_size(const char *option, const char *text, size_t least, size_t *bytes);
 
-/* Prints a command's help, and returns the exit status. */
+/* Prints one of the HELP_ texts, which the build makes from docs/man, and returns the exit status.
+ */
 int print_help(const char *text);
 
 #endif

@@ -7,14 +7,6 @@
 #include "cli/terminal.h"
 #include "output/findings.h"
 
-static const char help[] =
-	"Usage: kfdtrace check FILE [OPTION]...\n"
-	"Say what went wrong in a trace or a log, why, and what to do.\n\n"
-	"  --format FORMAT  text (the default), json, or markdown for a bug report\n"
-	"  -v, --verbose    every finding in full\n"
-	"  -h, --help       print this text\n\n"
-	"Exit status: 1 if there is an error among the findings, 2 for trouble, otherwise 0.\n";
-
 static const char *const formats[] = { "text", "json", "markdown", NULL };
 static void (*const printers[])(FILE *, const struct model *, const struct findings *,
 				struct text_options) = {
@@ -61,7 +53,7 @@ int command_check(int argc, char **argv)
 
 	for (int option; (option = next_option(argc, argv, "vh", options)) != -1;) {
 		if (option == 'h')
-			return print_help(help);
+			return print_help(HELP_CHECK);
 		if (option == 'v')
 			verbose = true;
 		else if (option != 'f' || !parse_choice("--format", optarg, formats, &format))

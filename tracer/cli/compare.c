@@ -11,18 +11,6 @@
 
 #define EXTENSION ".kfdt"
 
-static const char help[] =
-	"Usage: kfdtrace compare WORKLOAD [OPTION]...\n"
-	"Trace a built-in workload twice, computing on the CPU and then on the GPU, and show\n"
-	"side by side what each run asks of the driver.\n"
-	"It runs on the virtual GPU if this machine has no AMD GPU.\n\n" WORKLOAD_HELP HARDWARE_HELP
-	"  --format FORMAT         text (the default), json or markdown\n"
-	"  -v, --verbose           the requests of each phase\n"
-	"  -o, --output NAME       keep the traces, as NAME.host.kfdt and "
-	"NAME.device.kfdt\n" RECORD_HELP
-	"\nThese are run's options, but compare refuses --host-only, --duration and\n"
-	"--flight-recorder. Exit status: 0 if both runs pass, 1 if one fails, 2 for trouble.\n";
-
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
@@ -151,7 +139,7 @@ static int compare(const struct workload_request *request)
 int command_compare(int argc, char **argv)
 {
 	static const char *const formats[] = { "text", "json", "markdown", NULL };
-	static const struct workload_command command = { help, compare, formats, conflict };
+	static const struct workload_command command = { HELP_COMPARE, compare, formats, conflict };
 
 	return workload_command_main(&command, argc, argv);
 }

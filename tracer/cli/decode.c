@@ -10,14 +10,6 @@
 #include "output/request.h"
 #include "util/message.h"
 
-static const char help[] =
-	"Usage: kfdtrace decode REQUEST\n"
-	"Name a KFD or amdgpu DRM request, and list the fields of its struct.\n\n"
-	"REQUEST is an ioctl number in hex (0xc0284b16, c0284b16) or decimal (3223866134). The\n"
-	"negative and sign-extended forms that debuggers print are taken too, and so is KFD's\n"
-	"request number alone (0x16), as the kernel logs it.\n\n"
-	"A request that kfdtrace does not know is named 'unknown', and is not an error.\n";
-
 static bool parse_request(const char *text, uint32_t *request)
 {
 	const char *digits = text + (*text == '-');
@@ -47,8 +39,8 @@ int command_decode(int argc, char **argv)
 	uint32_t request;
 
 	/* Not getopt, which would take a negative number for options. */
-	if (argc > 1 && (strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "--help") == 0))
-		return print_help(help);
+	if (is_help_option(argv[1]))
+		return print_help(HELP_DECODE);
 	optind = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
 	if (!expect_one_operand(argc, argv, "REQUEST") || !parse_request(argv[optind], &request))
 		return STATUS_TROUBLE;

@@ -11,19 +11,6 @@
 
 #define DEFAULT_TIMEOUT_NS (30 * NS_PER_S)
 
-static const char help[] =
-	"Usage: kfdtrace devices [OPTION]...\n"
-	"List KFD nodes, render nodes, HSA agents and OpenCL devices, and say which are the same "
-	"GPU.\n\n"
-	"  --format text|json  for people (the default), or for scripts\n"
-	"  --virtual           list the virtual GPU in place of this machine's\n"
-	"  --gpus N            the same, with N of them\n"
-	"  --gpu-model MODEL   the same, as gfx906, gfx942 or gfx1100\n"
-	"  --driver 6.1|6.12   the same, with the driver of this Linux\n"
-	"  --timeout SECONDS   how long a driver or a runtime may take to answer (default: 30)\n"
-	"  -h, --help          print this text\n\n"
-	"Exit status: 0, whatever is missing or broken; 2 for trouble.\n";
-
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON
@@ -64,7 +51,7 @@ int command_devices(int argc, char **argv)
 
 	for (int option; is_valid && (option = next_option(argc, argv, "h", options)) != -1;) {
 		if (option == 'h')
-			return print_help(help);
+			return print_help(HELP_DEVICES);
 		if (option == 'V')
 			is_virtual = true;
 		else if (option == 'g')

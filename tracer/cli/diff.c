@@ -15,19 +15,6 @@
 /* What getopt gives for an operand, when its letters start with '-'. */
 #define OPERAND 1
 
-static const char help[] =
-	"Usage: kfdtrace diff A B [OPTION]...\n"
-	"Say what changed between two traces or logs, leaving out addresses, ids and timing.\n\n"
-	"  --format FORMAT       text (the default), json, markdown, junit or html\n"
-	"  --mode order|profile  align calls in order (the default), or only count them by phase\n"
-	"  --baseline FILE...    more good runs like A; what varies among them is no difference\n"
-	"  --ignore WHAT         a request, a field, or REQUEST.field; can be repeated\n"
-	"  --latency             also fail on requests that got slower\n"
-	"  --threshold RATIO     how much slower a median must be (default 1.5)\n"
-	"  -v, --verbose         every difference, with its context\n"
-	"  -h, --help            print this text\n\n"
-	"Exit status: 0 for no difference, 1 for a difference, 2 for trouble.\n";
-
 static const char *const formats[] = { "text", "json", "markdown", "junit", "html", NULL };
 static void (*const printers[])(FILE *, const struct diff *, struct text_options) = {
 	print_diff_text, print_diff_json, print_diff_markdown, print_diff_junit, print_diff_html,
@@ -178,7 +165,7 @@ static int parse_and_compare(struct request *request, int argc, char **argv)
 		if (!take_option(request, option))
 			return STATUS_TROUBLE;
 	if (request->wants_help)
-		return print_help(help);
+		return print_help(HELP_DIFF);
 	return settle_operands(request, argv + optind) ? compare_files(request) : STATUS_TROUBLE;
 }
 

@@ -16,20 +16,6 @@
 
 #define DEFAULT_REPORT "kfdtrace-report.md"
 
-static const char help[] =
-	"Usage: kfdtrace doctor [OPTION]...\n"
-	"Check that this machine can run ROCm programs, and say how to fix what is wrong.\n"
-	"It changes nothing, and needs no privilege.\n\n"
-	"  --format text|json  for people (the default), or for scripts\n"
-	"  --report [FILE]     also write Markdown for a bug report, without user names, host\n"
-	"                      names or serial numbers (default: " DEFAULT_REPORT ");\n"
-	"                      with -, print only that\n"
-	"  --virtual           examine the virtual GPU in place of this machine's\n"
-	"  --gpus N            the same, with N of them\n"
-	"  --timeout SECONDS   how long the driver may take to answer (default: 10)\n"
-	"  -h, --help          print this text\n\n"
-	"Exit status: 1 if a check finds an error; 2 for trouble; otherwise 0.\n";
-
 struct request {
 	unsigned int is_json;
 	const char *report;
@@ -142,7 +128,7 @@ int command_doctor(int argc, char **argv)
 
 	for (int option; (option = next_option(argc, argv, "h", options)) != -1;) {
 		if (option == 'h')
-			return print_help(help);
+			return print_help(HELP_DOCTOR);
 		if (!take_option(&request, option, argv))
 			return STATUS_TROUBLE;
 	}

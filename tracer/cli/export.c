@@ -15,16 +15,6 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-static const char help[] =
-	"Usage: kfdtrace export FILE [OPTION]...\n"
-	"Write the timeline of a trace or a log for a graphical viewer.\n\n"
-	"  --format FORMAT   html (the default): one page that works offline\n"
-	"                    perfetto: a trace for Perfetto's UI and trace processor\n"
-	"  -o, --output OUT  where to write; needed if standard output is a terminal\n"
-	"  -h, --help        print this text\n\n"
-	"Exit status: 0, or 2 if the trace is damaged or cannot be read, or OUT cannot be "
-	"written.\n";
-
 static const struct format {
 	const char *name;
 	struct view *(*new_view)(FILE *out);
@@ -190,7 +180,7 @@ int command_export(int argc, char **argv)
 
 	for (int option; (option = next_option(argc, argv, "o:h", options)) != -1;) {
 		if (option == 'h')
-			return print_help(help);
+			return print_help(HELP_EXPORT);
 		if (option == 'o')
 			job.name = strcmp(optarg, "-") == 0 ? NULL : optarg;
 		else if (option != 'f' || !choose_format(&job, optarg))

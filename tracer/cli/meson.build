@@ -25,6 +25,7 @@ cli_sources = files(
   'recorder.c',
   'run.c',
   'show.c',
+  'suggestion.c',
   'summary.c',
   'terminal.c',
   'trace_file.c',
@@ -35,3 +36,4 @@ cli_sources = files(
   'workload.c',
   'workload_options.c',
 )
+cli_sources += help_text

@@ -16,20 +16,6 @@
 
 #define DEFAULT_OUTPUT "trace.kfdt"
 
-/* clang-format off */
-static const char help[] =
-	"Usage: kfdtrace record [OPTION]... -- COMMAND...\n"
-	"       kfdtrace record --backend ebpf [OPTION]... (-p PID | --all)\n"
-	"Trace COMMAND and every process that it starts, or attach to what is already running.\n\n"
-	"  -o, --output FILE       the trace (default: " DEFAULT_OUTPUT "); an existing one becomes\n"
-	"                          FILE.old. %h is the host, %p the pid, %r the MPI or Slurm rank\n"
-	"  -p, --pid PID           attach to this process, and follow those that it starts\n"
-	"  --all                   attach to every process that uses the GPU\n"
-	RECORD_HELP
-	"\nExit status: COMMAND's, or 128 + the signal that killed it; 125 for our own failure;\n"
-	"126 if COMMAND cannot be run; 127 if it is not found. Attaching gives 0 or 125.\n";
-/* clang-format on */
-
 enum {
 	OPTION_ALL = RECORD_OPTIONS_END
 };
@@ -121,7 +107,7 @@ int command_record(int argc, char **argv)
 
 	for (int option; (option = next_option(argc, argv, "+p:" RECORD_LETTERS, known)) != -1;) {
 		if (option == 'h')
-			return print_help(help);
+			return print_help(HELP_RECORD);
 		if (option == OPTION_ALL)
 			all = true;
 		else if (option == 'p' ? !take_pid(&recording, optarg)

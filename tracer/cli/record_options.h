@@ -72,30 +72,6 @@ enum record_option {
 	{ "transport", required_argument, NULL, OPTION_TRANSPORT }, \
 	{ "user", optional_argument, NULL, OPTION_USER }, \
 	{ "virtual", no_argument, NULL, OPTION_VIRTUAL }
-
-#define RECORD_HELP \
-	"  --backend preload|ebpf  how to capture calls; ebpf needs root, and sees any program\n" \
-	"  --kernel                with ebpf, name the driver's functions that refuse a call\n" \
-	"  --user [NAME]           run as NAME, who then owns the trace (default: who ran sudo)\n" \
-	"  --virtual               run on the virtual GPU\n" \
-	"  --transport inproc|fuse how the virtual GPU is reached\n" \
-	"  --gpus N                how many virtual GPUs there are\n" \
-	"  --gpu-model MODEL       which virtual GPU: gfx906 (the default), gfx942 or gfx1100\n" \
-	"  --driver 6.1|6.12       the Linux whose driver the virtual GPU imitates\n" \
-	"  --no-attribution        leave out runtime calls, kernel launches and roctx ranges\n" \
-	"  --no-driver-events      leave out the driver's SMI events and the kernel's log\n" \
-	"  --live                  print the timeline as it happens\n" \
-	"  --duration SECONDS      then stop recording, and let the programs run on\n" \
-	"  --timeout SECONDS       then say what each thread is waiting in, and kill them all\n" \
-	"  --inject RULE           fail or delay calls, as in CREATE_QUEUE:errno=EINVAL:when=2 or\n" \
-	"                          'ALLOC_MEMORY_OF_GPU:flags&VRAM:size>1G:delay=5ms'; repeatable\n" \
-	"  --stacks [CALLS]        record the call stacks of failures (the default), of all, or of\n" \
-	"                          a list such as CREATE_QUEUE,mmap\n" \
-	"  --sync                  put each call on disk before making it, in case the kernel dies\n" \
-	"  --on-full wait|drop     when the collector lags: wait (the default), or drop and count\n" \
-	"  --flight-recorder SIZE  keep only the latest calls, such as 64M of them, and write them\n" \
-	"                          at the end, at a crash, or when kfdtrace gets SIGUSR2\n" \
-	"  -h, --help              print this text\n"
 /* clang-format on */
 
 /* Each returns false after saying why. The first takes getopt's result and its state. */

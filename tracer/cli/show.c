@@ -11,15 +11,6 @@
 #include "output/filtered.h"
 #include "util/message.h"
 
-static const char help[] =
-	"Usage: kfdtrace show FILE [OPTION]...\n"
-	"Print the annotated timeline of a trace. With FILE as -, read standard input.\n\n"
-	"  --format text|jsonl  for people (the default), or one JSON object a line\n"
-	"  --canonical          what diff compares, with no address, id or time, to keep in git\n"
-	"  -v, --verbose        every field of every call, and the whole header\n"
-	"  -h, --help           print this text\n\n" FILTER_HELP
-	"\nExit status: 0, or 2 if the trace is damaged or cannot be read.\n";
-
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSONL
@@ -113,7 +104,7 @@ static int parse_and_show(struct show *show, int argc, char **argv)
 
 	for (int option; (option = next_option(argc, argv, "vh", options)) != -1;) {
 		if (option == 'h')
-			return print_help(help);
+			return print_help(HELP_SHOW);
 		if (option == 'v')
 			show->verbose = true;
 		else if (option == 'c')

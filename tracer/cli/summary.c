@@ -10,15 +10,6 @@
 #include "cli/terminal.h"
 #include "output/title.h"
 
-static const char help[] =
-	"Usage: kfdtrace summary FILE... [OPTION]...\n"
-	"Count the calls, time, kernels and memory of traces or logs. Given the ranks of a job,\n"
-	"in several files or in one, group those that behave alike and name the odd one.\n\n"
-	"  --format FORMAT  text (the default), json, markdown or csv\n"
-	"  -v, --verbose    every row of a long table\n"
-	"  -h, --help       print this text\n\n"
-	"Exit status: 2 if a file is unreadable or damaged, otherwise 0.\n";
-
 static const char *const formats[] = { "text", "json", "markdown", "csv", NULL };
 static void (*const printers[])(FILE *, json_object *, struct text_options) = {
 	summary_print_text,
@@ -86,7 +77,7 @@ int command_summary(int argc, char **argv)
 	for (int option; (option = next_option(argc, argv, "vh", options)) != -1;) {
 		switch (option) {
 		case 'h':
-			return print_help(help);
+			return print_help(HELP_SUMMARY);
 		case 'v':
 			verbose = true;
 			break;

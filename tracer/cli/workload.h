@@ -8,9 +8,6 @@
 #include "cli/words.h"
 #include "util/text.h"
 
-#define HARDWARE_HELP \
-	"  --hardware              never use the virtual GPU, or another vendor's OpenCL\n"
-
 struct workload_request {
 	struct record_options recording;
 	struct words argv; /* of the workloads' program, but for --host-only */

@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/gpu_choice.h"
+#include "cli/suggestion.h"
 #include "cli/workload.h"
 #include "util/message.h"
 
@@ -32,6 +33,16 @@ static bool workload_accepts(const struct words *argv)
 		waitpid(pid, &status, 0);
 	words_free(&checking);
 	return status == 0;
+}
+
+static bool is_mistyped(const char *workload)
+{
+	const char *meant = suggest(workload, (const char *[]){ WORKLOAD_NAMES, NULL });
+
+	if (!meant || strcmp(meant, workload) == 0)
+		return false;
+	message("unknown workload '%s'; did you mean '%s'?", workload, meant);
+	return true;
 }
 
 /* The workload's program checks the values. */
@@ -83,7 +94,7 @@ static int parse_and_run(const struct workload_command *command, struct workload
 	}
 	if (wants_help)
 		return print_help(command->help);
-	if (!expect_one_operand(argc, argv, "WORKLOAD"))
+	if (!expect_one_operand(argc, argv, "WORKLOAD") || is_mistyped(argv[optind]))
 		return STATUS_TROUBLE;
 	conflict = command->conflict ? command->conflict(request) : NULL;
 	if (conflict) {

@@ -11,25 +11,13 @@
 
 #include "command.h"
 #include "driver/gpu.h"
+#include "help_text.h"
 
 #define LIBRARY "libkfdtrace-vgpu.so"
 #define SERVER "kfdtrace-vgpud"
 #define COMPANION_PATH_MAX (PATH_MAX + NAME_MAX)
 #define SETTINGS_MAX 64
 #define PRELOAD_SEPARATORS ": "
-
-static const char usage[] =
-	"Usage: kfdtrace virtual [OPTION]... -- COMMAND...\n"
-	"\n"
-	"Runs COMMAND on the virtual GPU, untraced, and gives its exit status.\n"
-	"\n"
-	"  --transport inproc  answer the driver's calls inside the process (the default)\n"
-	"  --transport fuse    answer real system calls, which strace and eBPF can see\n"
-	"  --gpus N            how many GPUs the machine has, from 1 (the default) to 8\n"
-	"  --driver 6.1|6.12   the Linux whose driver is imitated (default: 6.1)\n"
-	"  --gpu-model MODEL   gfx906 (the default), gfx942 or gfx1100; kernels run only as "
-	"gfx906\n"
-	"  -h, --help          show this help\n";
 
 struct settings {
 	bool is_fuse;
@@ -81,7 +69,7 @@ static char **parse_options(int argc, char **argv, struct settings *settings)
 
 	for (int option; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;) {
 		if (option == 'h')
-			exit(fputs(usage, stdout) < 0 ? OWN_FAILURE : EXIT_SUCCESS);
+			exit(fputs(HELP_VIRTUAL, stdout) < 0 ? OWN_FAILURE : EXIT_SUCCESS);
 		if (option == ':')
 			fail(OWN_FAILURE, "%s needs a value", argv[optind - 1]);
 		if (option == '?' && optopt)

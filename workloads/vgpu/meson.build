@@ -19,5 +19,5 @@ subdir('inproc')
 subdir('fuse')
 
 vgpu_launcher = declare_dependency(
-  sources: [vgpu_command_sources, vgpu_model_sources, files('launcher.c')],
+  sources: [vgpu_command_sources, vgpu_model_sources, help_text, files('launcher.c')],
 )

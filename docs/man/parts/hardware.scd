@@ -1,0 +1,2 @@
+*--hardware*
+	Never use the virtual GPU, or another vendor's OpenCL.

@@ -1,0 +1,2 @@
+*-h*, *--help*
+	Print a summary of this command.
