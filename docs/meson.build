@@ -1,1 +1,2 @@
 subdir('man')
+subdir('schemas')

@@ -43,7 +43,7 @@ class Machine:
     def __init__(self, build: pathlib.Path, root: pathlib.Path) -> None:
         self.build, self.root = build, root
         self.gpus = 0
-        self.setup = "true"
+        self.setup, self.command = "true", "doctor"
         self.write("dev/kfd", f"1 17 {15 * GIB}")
         self.write("dev/kmsg", "")
         self.write("sys/module/amdgpu/version", "6.10.5")
@@ -100,7 +100,7 @@ class Machine:
         return subprocess.Popen(
             ["unshare", "--mount", "--uts", "sh", "-c", script, "sh", *under, "env", "-i",
              *(f"{name}={value}" for name, value in environment.items()),
-             self.build / "kfdtrace", "doctor", "--timeout=200", *map(str, arguments)],
+             self.build / "kfdtrace", self.command, "--timeout=200", *map(str, arguments)],
             cwd=self.root, text=True, pass_fds=fds, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
     def output(self, *arguments: object, **options: Any) -> str:
