@@ -24,10 +24,12 @@ void text_add_gpu(struct text *text, const struct gpus *gpus, uint32_t id)
 {
 	const struct gpu *gpu = gpus_find(gpus, id);
 
-	if (gpu)
-		text_printf(text, "gpu%u", gpu->number);
-	else
+	if (gpu) {
+		text_add(text, "gpu");
+		text_add_decimal(text, gpu->number);
+	} else {
 		text_printf(text, "gpu_id %#" PRIx32, id);
+	}
 }
 
 struct gpu *gpus_learn(struct gpus *gpus, uint32_t id)

@@ -2,6 +2,7 @@
 #include "util/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,15 +12,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
-const char *text_string(const struct text *text)
-{
-	return text->length ? text->data : "";
-}
-
-void text_clear(struct text *text)
-{
-	text->length = 0;
-}
+static const char hex_digits[] = "0123456789abcdef";
 
 void text_free(struct text *text)
 {
@@ -27,25 +20,10 @@ void text_free(struct text *text)
 	*text = (struct text){ 0 };
 }
 
-static void reserve(struct text *text, size_t more)
+__attribute__((noinline)) void text_grow(struct text *text, size_t more)
 {
-	if (text->data && text->length + more < text->capacity)
-		return;
 	text->capacity = MAX(2 * (text->length + more), 128);
 	text->data = xreallocarray(text->data, text->capacity, 1);
-}
-
-void text_append(struct text *text, const void *data, size_t size)
-{
-	reserve(text, size);
-	memcpy(text->data + text->length, data, size);
-	text->length += size;
-	text->data[text->length] = '\0';
-}
-
-void text_add(struct text *text, const char *string)
-{
-	text_append(text, string, strlen(string));
 }
 
 void text_printf(struct text *text, const char *format, ...)
@@ -55,7 +33,8 @@ void text_printf(struct text *text, const char *format, ...)
 	do {
 		va_list args;
 
-		reserve(text, needed);
+		if (text->length + needed >= text->capacity)
+			text_grow(text, needed);
 		va_start(args, format);
 		needed = vsnprintf(text->data + text->length, text->capacity - text->length, format,
 				   args);
@@ -64,13 +43,76 @@ void text_printf(struct text *text, const char *format, ...)
 	text->length += needed;
 }
 
+void text_add_spaces(struct text *text, size_t count)
+{
+	memset(text_extend(text, count), ' ', count);
+}
+
+void text_align_right(struct text *text, size_t from, size_t width)
+{
+	size_t length = text->length - from;
+
+	if (length >= width)
+		return;
+	text_extend(text, width - length);
+	memmove(text->data + from + width - length, text->data + from, length);
+	memset(text->data + from, ' ', width - length);
+}
+
+/* With zeros in front, if it has fewer than @count digits. */
+static void add_digits(struct text *text, uint64_t number, unsigned int count)
+{
+	for (char *first = text_extend(text, count); count--; number /= 10)
+		first[count] = (char)('0' + number % 10);
+}
+
+void text_add_decimal(struct text *text, uint64_t number)
+{
+	unsigned int count = 1;
+
+	for (uint64_t power = 1; power <= number / 10; power *= 10)
+		count++;
+	add_digits(text, number, count);
+}
+
+void text_add_fixed(struct text *text, double number, int decimals)
+{
+	uint64_t scale = 1, rounded = 0;
+	double scaled;
+
+	for (int i = 0; i < decimals; i++)
+		scale *= 10;
+	scaled = number * (double)scale;
+	if (scaled >= 0 && scaled < 1e12)
+		rounded = (int64_t)(scaled + 0.5);
+	/* Close to a half, the product's own rounding could tip it. */
+	if (fabs(scaled - (double)rounded) > 0.5 - 1e-3 || signbit(number) || isnan(number)) {
+		text_printf(text, "%.*f", decimals, number);
+		return;
+	}
+	text_add_decimal(text, rounded / scale);
+	if (decimals) {
+		text_add(text, ".");
+		add_digits(text, rounded % scale, decimals);
+	}
+}
+
+void text_add_address(struct text *text, uint64_t address)
+{
+	unsigned int count = (67 - __builtin_clzll(address | 1)) / 4;
+
+	text_add(text, "0x");
+	for (char *first = text_extend(text, count); count--; address >>= 4)
+		first[count] = hex_digits[address & 15];
+}
+
 void text_add_hex(struct text *text, const void *data, size_t size)
 {
-	static const char digits[] = "0123456789abcdef";
 	const uint8_t *bytes = data;
 
 	for (size_t i = 0; i < size; i++)
-		text_append(text, (char[]){ digits[bytes[i] >> 4], digits[bytes[i] & 15] }, 2);
+		text_append(text, (char[]){ hex_digits[bytes[i] >> 4], hex_digits[bytes[i] & 15] },
+			    2);
 }
 
 /* Returns the length of the character at @bytes, or 0 if it is not valid UTF-8. */
@@ -104,7 +146,14 @@ static bool controls_terminal(uint32_t code)
 
 static void add_escaped(struct text *text, const char *data, size_t size, bool for_terminal)
 {
-	while (size) {
+	size_t plain = 0;
+
+	if (!size)
+		return;
+	while (plain < size && data[plain] >= ' ' && data[plain] <= '~')
+		plain++;
+	text_append(text, data, plain);
+	for (data += plain, size -= plain; size;) {
 		uint32_t code;
 		size_t length = decode_utf8((const uint8_t *)data, size, &code);
 
@@ -155,9 +204,11 @@ void text_add_size(struct text *text, uint64_t bytes)
 	uint64_t scale = BIT(10 * unit);
 
 	if (bytes % scale == 0)
-		text_printf(text, "%" PRIu64 " %s", bytes / scale, units[unit]);
+		text_add_decimal(text, bytes / scale);
 	else
-		text_printf(text, "%.1f %s", (double)bytes / (double)scale, units[unit]);
+		text_add_fixed(text, (double)bytes / (double)scale, 1);
+	text_add(text, " ");
+	text_add(text, units[unit]);
 }
 
 void text_add_exact_size(struct text *text, uint64_t bytes)
@@ -170,16 +221,22 @@ void text_add_exact_size(struct text *text, uint64_t bytes)
 
 void text_add_duration(struct text *text, uint64_t ns)
 {
-	if (ns < NS_PER_US)
-		text_printf(text, "%" PRIu64 " ns", ns);
-	else if (ns < NS_PER_MS)
-		text_printf(text, "%" PRIu64 " us", ns / (uint64_t)NS_PER_US);
-	else if (ns < 100 * NS_PER_MS)
-		text_printf(text, "%.1f ms", (double)ns / NS_PER_MS);
-	else if (ns < NS_PER_S)
-		text_printf(text, "%" PRIu64 " ms", ns / (uint64_t)NS_PER_MS);
-	else
-		text_printf(text, "%.1f s", (double)ns / NS_PER_S);
+	if (ns < NS_PER_US) {
+		text_add_decimal(text, ns);
+		text_add(text, " ns");
+	} else if (ns < NS_PER_MS) {
+		text_add_decimal(text, ns / NS_PER_US);
+		text_add(text, " us");
+	} else if (ns < 100 * NS_PER_MS) {
+		text_add_fixed(text, (double)ns / NS_PER_MS, 1);
+		text_add(text, " ms");
+	} else if (ns < NS_PER_S) {
+		text_add_decimal(text, ns / NS_PER_MS);
+		text_add(text, " ms");
+	} else {
+		text_add_fixed(text, (double)ns / NS_PER_S, 1);
+		text_add(text, " s");
+	}
 }
 
 void text_add_gfx_name(struct text *text, uint32_t target)
@@ -189,9 +246,15 @@ void text_add_gfx_name(struct text *text, uint32_t target)
 
 size_t text_width(const struct text *text, size_t from)
 {
-	size_t width = 0;
+	const uint64_t ones = UINT64_MAX / UINT8_MAX;
+	size_t width = 0, i = from;
 
-	for (size_t i = from; i < text->length; i++)
+	/* Eight at a time: each byte counts but those that start with the bits 10. */
+	for (uint64_t word; i + sizeof(word) <= text->length; i += sizeof(word)) {
+		memcpy(&word, text->data + i, sizeof(word));
+		width += ((~word >> 7 | word >> 6) & ones) * ones >> 56;
+	}
+	for (; i < text->length; i++)
 		width += (text->data[i] & 0xc0) != 0x80;
 	return width;
 }

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "util/macros.h"
 
@@ -14,13 +15,52 @@ struct text {
 	size_t capacity;
 };
 
-const char *text_string(const struct text *text);
-void text_clear(struct text *text);
-void text_free(struct text *text);
+static inline const char *text_string(const struct text *text)
+{
+	return text->length ? text->data : "";
+}
 
-void text_append(struct text *text, const void *data, size_t size);
-void text_add(struct text *text, const char *string);
+static inline void text_clear(struct text *text)
+{
+	text->length = 0;
+}
+
+void text_free(struct text *text);
+void text_grow(struct text *text, size_t more);
+
+/* Returns @size more bytes, for the caller to fill. */
+static inline char *text_extend(struct text *text, size_t size)
+{
+	char *added;
+
+	if (!text->data || text->length + size >= text->capacity)
+		text_grow(text, size);
+	added = text->data + text->length;
+	text->length += size;
+	added[size] = '\0';
+	return added;
+}
+
+static inline void text_append(struct text *text, const void *data, size_t size)
+{
+	memcpy(text_extend(text, size), data, size);
+}
+
+static inline void text_add(struct text *text, const char *string)
+{
+	text_append(text, string, strlen(string));
+}
+
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* For what is printed at every call: each is many times faster than the format that it names. */
+void text_add_decimal(struct text *text, uint64_t number);           /* "%lu" */
+void text_add_fixed(struct text *text, double number, int decimals); /* "%.*f" */
+void text_add_address(struct text *text, uint64_t address);          /* "0x%lx" */
+void text_add_spaces(struct text *text, size_t count);
+/* Makes what starts at offset @from at least @width bytes long, with spaces before it. */
+void text_align_right(struct text *text, size_t from, size_t width);
+
 void text_add_hex(struct text *text, const void *data, size_t size);
 
 /* Each of these writes a byte that is not UTF-8 as \xNN. */
