@@ -134,6 +134,36 @@ def test_an_id_that_comes_megabytes_after_the_first_call(read):
     assert values(trace.of_type("exit"), "status") == [(3,)]
 
 
+def threads(count, ending=""):
+    return "".join(f"{tid} getpid() = 1\n{ending.format(tid)}" for tid in range(2, count + 2))
+
+
+def mappings():
+    return 'open("/dev/kfd", O_RDWR) = 3\n' + "".join(
+        f"mmap(0,1,1,1,3,0) = {page << 12}\n" for page in range(1, 2**20 + 2))
+
+
+def long_paths():
+    return "".join(f'{tid} open("{"x" * 60_000}" <unfinished ...>\n' for tid in range(2, 1200))
+
+
+@pytest.mark.parametrize("log, words", [
+    (lambda: threads(32768), "line 32769: more than 32768 threads or processes"),
+    pytest.param(mappings, f"line {2**20 + 3}: more than 1048576 mappings",
+                 marks=pytest.mark.unsanitized),
+    (long_paths, "more than 64 MiB of paths and commands")], ids=["threads", "mappings", "paths"])
+def test_reading_stops_at_a_limit(kfdtrace, log, words):
+    shown = kfdtrace("show", "-", "--request", "GET_VERSION",
+                     input=f"1 {VERSION}\n{log()}1 {VERSION}\n")
+    assert shown.returncode == 2 and words in shown.stderr
+    assert "The filter kept 1 of" in shown.stdout
+
+
+def test_threads_that_have_exited_count_for_no_limit(read):
+    log = threads(40_000, "{} +++ exited with 0 +++\n")
+    assert len(read(f"1 {VERSION}\n{log}1 {VERSION}\n").ioctls()) == 2
+
+
 def tally(trace):
     """All but the waits and wake-ups, whose number varies from run to run."""
     varying = "WAIT_EVENTS", "SET_EVENT"

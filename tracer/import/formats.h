@@ -10,7 +10,10 @@ struct strace *strace_new(struct log *log);
 void strace_free(struct strace *strace);
 /* Comes before any line of the batch is read. */
 void strace_survey(struct strace *strace, const struct lines *lines);
-bool strace_read(struct strace *strace, struct span text);
+/* Takes the line at @index in that batch. */
+bool strace_read(struct strace *strace, size_t index);
+/* NULL, or which limit the log has passed, so that no more of it can be read. Free it. */
+char *strace_excess(const struct strace *strace);
 
 struct tinygrad *tinygrad_new(struct log *log);
 void tinygrad_free(struct tinygrad *tinygrad);

@@ -31,6 +31,7 @@ struct importer {
 	struct kernel_clocks kernel_clocks;
 	struct log_clock runtime_clock;
 	uint64_t lines_of[FORMATS + 1]; /* the last counts those that are of none */
+	char *excess;                   /* the limit that ended the reading, or NULL */
 };
 
 static bool is_utf16(struct abi_bytes head)
@@ -50,13 +51,14 @@ bool import_is_text(struct abi_bytes head)
 	return odd <= ODD_BYTES_MAX || is_utf16(head);
 }
 
-static enum format read_line(struct importer *importer, struct span text)
+static enum format read_line(struct importer *importer, size_t index)
 {
+	struct span text = importer->lines.batch[index].text;
 	struct log *log = &importer->log;
 
 	if (tinygrad_continue(importer->tinygrad, text))
 		return FORMAT_TINYGRAD;
-	if (strace_read(importer->strace, text))
+	if (strace_read(importer->strace, index))
 		return FORMAT_STRACE;
 	if (tinygrad_read(importer->tinygrad, text))
 		return FORMAT_TINYGRAD;
@@ -69,13 +71,16 @@ static enum format read_line(struct importer *importer, struct span text)
 
 static void read_batch(struct importer *importer)
 {
+	if (!importer->lines.count)
+		return;
 	strace_survey(importer->strace, &importer->lines);
-	for (size_t i = 0; i < importer->lines.count; i++) {
+	for (size_t i = 0; i < importer->lines.count && !importer->excess; i++) {
 		enum format format;
 		json_object *names;
 
 		importer->log.line = importer->lines.batch[i].number;
-		format = read_line(importer, importer->lines.batch[i].text);
+		format = read_line(importer, i);
+		importer->excess = strace_excess(importer->strace);
 		if (importer->lines_of[format]++ || format == FORMATS)
 			continue;
 		names = json_object_new_array();
@@ -112,23 +117,32 @@ static void conclude(struct importer *importer, struct text *report)
 			    LOG_LINE_MAX >> 10);
 }
 
+/* NULL if it was read to its end. */
+static char *why_cut_short(const struct importer *importer)
+{
+	if (!importer->excess && !importer->lines.read_error)
+		return NULL;
+	return xasprintf("cannot read past line %" PRIu64 ": %s", importer->log.line,
+			 importer->excess ? importer->excess
+					  : strerror(importer->lines.read_error));
+}
+
 static void put_end(struct importer *importer)
 {
 	struct kfdt_note end = { UNKNOWN_ORIGIN };
-	char *problem = NULL;
+	char *problem = why_cut_short(importer);
 
-	end.head.type = importer->lines.read_error ? KFDT_DAMAGE : KFDT_END;
-	if (importer->lines.read_error)
-		problem = xasprintf("cannot read past line %" PRIu64 ": %s", importer->log.line,
-				    strerror(importer->lines.read_error));
+	end.head.type = problem ? KFDT_DAMAGE : KFDT_END;
 	sink_put_note(importer->log.sink, end, problem);
 	free(problem);
 }
 
 static char *refuse(const struct importer *importer, const char *report)
 {
-	if (importer->lines.read_error)
-		return xasprintf("%s", strerror(importer->lines.read_error));
+	char *problem = why_cut_short(importer);
+
+	if (problem)
+		return problem;
 	return xasprintf(
 		"not a kfdtrace trace, and no line is a call on /dev/kfd or a message from amdgpu "
 		"or ROCm: %s.%s Capture with `kfdtrace record -- COMMAND`, or with "
@@ -152,7 +166,7 @@ char *import_read(FILE *file, struct abi_bytes head, const struct record_sink *s
 	importer.strace = strace_new(&importer.log);
 	importer.tinygrad = tinygrad_new(&importer.log);
 
-	while (lines_next(&importer.lines))
+	while (!importer.excess && lines_next(&importer.lines))
 		read_batch(&importer);
 	tinygrad_continue(importer.tinygrad, (struct span){ 0 });
 	conclude(&importer, report);
@@ -165,5 +179,6 @@ char *import_read(FILE *file, struct abi_bytes head, const struct record_sink *s
 	strace_free(importer.strace);
 	lines_free(&importer.lines);
 	log_free(&importer.log);
+	free(importer.excess);
 	return refusal;
 }

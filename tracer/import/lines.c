@@ -123,9 +123,12 @@ static void fill(struct lines *lines)
 	memmove(lines->buffer, lines->buffer + lines->used, lines->held);
 	lines->held +=
 		fread(lines->buffer + lines->held, 1, LOG_BATCH_BYTES - lines->held, lines->file);
-	if (ferror(lines->file))
+	/* A slow source interrupts the read, so that its lines need not wait for a whole batch. */
+	if (ferror(lines->file) && errno == EINTR)
+		clearerr(lines->file);
+	else if (ferror(lines->file))
 		lines->read_error = errno;
-	lines->ended = lines->held < LOG_BATCH_BYTES;
+	lines->ended = feof(lines->file) || ferror(lines->file);
 }
 
 bool lines_next(struct lines *lines)

@@ -15,6 +15,8 @@
 struct strace {
 	struct log *log;
 	struct tasks tasks;
+	struct strace_line *batch;
+	size_t capacity;
 	struct log_clock clocks[STAMP_RELATIVE + 1];
 	uint64_t elapsed_ns, days_ns, time_of_day_ns;
 	bool has_lines;
@@ -33,17 +35,43 @@ struct strace *strace_new(struct log *log)
 void strace_free(struct strace *strace)
 {
 	tasks_free(&strace->tasks);
+	free(strace->batch);
 	free(strace);
 }
 
 void strace_survey(struct strace *strace, const struct lines *lines)
 {
-	struct strace_line line;
-
+	if (strace->capacity < lines->count) {
+		strace->capacity = lines->capacity;
+		strace->batch =
+			xreallocarray(strace->batch, strace->capacity, sizeof(*strace->batch));
+	}
 	tasks_start_survey(&strace->tasks);
-	for (size_t i = 0; i < lines->count; i++)
-		if (strace_parse_line(lines->batch[i].text, &line))
-			tasks_survey(&strace->tasks, strace->log, &line);
+	for (size_t i = 0; i < lines->count; i++) {
+		strace_parse_line(lines->batch[i].text, &strace->batch[i]);
+		if (strace->batch[i].kind != STRACE_NONE)
+			tasks_survey(&strace->tasks, strace->log, &strace->batch[i]);
+	}
+	tasks_end_survey(&strace->tasks);
+}
+
+char *strace_excess(const struct strace *strace)
+{
+	const struct tasks *tasks = &strace->tasks;
+
+	if (MAX(tasks->running_count, tasks->process_count) > TASKS_MAX)
+		return xasprintf("more than %u threads or processes have not exited, which is the "
+				 "limit (strace -qq leaves exits out)",
+				 TASKS_MAX);
+	if (tasks->mapping_count > MAPPINGS_MAX)
+		return xasprintf(
+			"more than %u mappings of devices are in place, which is the limit",
+			MAPPINGS_MAX);
+	if (tasks->pending_bytes > PENDING_BYTES_MAX)
+		return xasprintf("the threads' latest calls have more than %u MiB of paths and "
+				 "commands, which is the limit",
+				 PENDING_BYTES_MAX >> 20);
+	return NULL;
 }
 
 static struct kfdt_record timed_head(struct strace *strace, const struct strace_line *line)
@@ -149,13 +177,16 @@ static void finish_call(struct strace *strace, struct task *task,
 }
 
 static void begin_call(struct strace *strace, struct task *task, struct kfdt_record head,
-		       const struct strace_line *line, const struct strace_result *result)
+		       const struct strace_call *call, struct span arguments,
+		       const struct strace_result *result)
 {
 	struct pending_call *pending = &task->pending;
+	size_t held = pending->text.capacity;
 
 	text_clear(&pending->text);
 	*pending = (struct pending_call){ .call.head = head, .text = pending->text };
-	strace_call_parse(strace->log, task, line, result);
+	strace_call_parse(strace->log, task, call, arguments, result);
+	strace->tasks.pending_bytes += pending->text.capacity - held;
 	if (pending->kind == PENDING_EXEC && !strace->has_lines && pending->text.length)
 		put_command(strace->log, &pending->text);
 	if (pending->kind == PENDING_OURS) {
@@ -223,32 +254,32 @@ static bool is_credible(const struct strace_line *line, const struct strace_resu
 	if (span_is(line->name, "ioctl"))
 		return is_digit(span_first(line->rest)) && !span_find(line->rest, ");");
 	return ends_with(line->rest, " attached") ||
-	       (strace_call_matters(line->name) && !span_find(line->rest, ")"));
+	       (strace_call_named(line->name) && !span_find(line->rest, ")"));
 }
 
-static struct strace_result result_of(const struct strace *strace, const struct strace_line *line)
+static struct strace_result result_of(const struct strace *strace, const struct strace_line *line,
+				      bool matters)
 {
 	/* Most lines are of other calls, and their strings are long. */
-	if (line->kind == STRACE_CALL && !strace_call_matters(line->name) &&
-	    span_find(line->rest, " = "))
+	if (line->kind == STRACE_CALL && !matters && span_find(line->rest, " = "))
 		return (struct strace_result){ .state = RESULT_NEVER };
 	if (line->kind >= STRACE_SIGNAL)
 		return (struct strace_result){ .state = RESULT_NEVER };
 	return strace_parse_result(strace->log->symbols, line->rest);
 }
 
-bool strace_read(struct strace *strace, struct span text)
+bool strace_read(struct strace *strace, size_t index)
 {
+	struct strace_line line = strace->batch[index];
+	const struct strace_call *call =
+		line.kind == STRACE_CALL ? strace_call_named(line.name) : NULL;
 	struct strace_result result;
-	struct strace_line line;
 	struct kfdt_record head;
 	struct task *task;
 
-	if (!strace_parse_line(text, &line))
-		return false;
-	if (line.kind == STRACE_NOTICE)
-		return true;
-	result = result_of(strace, &line);
+	if (line.kind == STRACE_NOTICE || line.kind == STRACE_NONE)
+		return line.kind == STRACE_NOTICE;
+	result = result_of(strace, &line, call);
 	if (line.kind == STRACE_REST) {
 		if (!strace->is_cut_off || result.state == RESULT_MISSING)
 			return result.state != RESULT_MISSING && strace->has_lines;
@@ -267,11 +298,10 @@ bool strace_read(struct strace *strace, struct span text)
 		read_exit(strace, task, head, &line);
 	else if (line.kind != STRACE_CALL)
 		resume_call(strace, task, &line, &result);
-	else if (strace_call_matters(line.name))
-		begin_call(strace, task, head, &line, &result);
+	else if (call)
+		begin_call(strace, task, head, call, line.rest, &result);
 	else
 		task->pending.kind = PENDING_NONE;
 	strace->has_lines = true;
-	return line.kind != STRACE_CALL || !strace_call_matters(line.name) ||
-	       !task->pending.is_garbled;
+	return !call || !task->pending.is_garbled;
 }

@@ -44,7 +44,7 @@ static bool take_fd(struct parser *parser)
 	if (!take(rest, "<"))
 		return false;
 	/* With -yy it is "3</dev/kfd<char 235:0>>". */
-	for (path.at = rest->at; rest->at < rest->end && !strchr("<>", *rest->at);)
+	for (path.at = rest->at; rest->at < rest->end && *rest->at != '<' && *rest->at != '>';)
 		rest->at++;
 	path.end = rest->at;
 	take_through(rest, ">");
@@ -225,7 +225,7 @@ static bool unmap(struct parser *parser)
 	parser->call->fd = -1;
 	parser->call->minor = (uintptr_t)touched->owner - 1;
 	parser->call->device = parser->call->minor ? KFDT_DRM : KFDT_KFD;
-	ranges_remove(&parser->process->mappings, removed);
+	log_process_unmap(parser->process, removed);
 	return true;
 }
 
@@ -286,7 +286,7 @@ static bool parse_execve(struct parser *parser)
 	return false;
 }
 
-static const struct syscall {
+static const struct strace_call {
 	const char *name;
 	enum kfdt_syscall number;
 	bool (*parse)(struct parser *parser); /* returns whether it is a call on a device */
@@ -300,7 +300,7 @@ static const struct syscall {
 	{ "execveat", 0, parse_execve },
 };
 
-static const struct syscall *syscall_named(struct span name)
+const struct strace_call *strace_call_named(struct span name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++)
 		if (span_first(name) == syscalls[i].name[0] && span_is(name, syscalls[i].name))
@@ -308,18 +308,12 @@ static const struct syscall *syscall_named(struct span name)
 	return NULL;
 }
 
-bool strace_call_matters(struct span name)
+void strace_call_parse(const struct log *log, struct task *task, const struct strace_call *syscall,
+		       struct span arguments, const struct strace_result *result)
 {
-	return syscall_named(name) != NULL;
-}
-
-void strace_call_parse(const struct log *log, struct task *task, const struct strace_line *line,
-		       const struct strace_result *result)
-{
-	const struct syscall *syscall = syscall_named(line->name);
 	struct pending_call *pending = &task->pending;
 	struct parser parser = {
-		log->symbols, task->process, pending, &pending->call, result, line->rest,
+		log->symbols, task->process, pending, &pending->call, result, arguments,
 	};
 
 	pending->call.syscall = syscall->number;
@@ -343,7 +337,7 @@ void strace_call_apply(struct task *task)
 	} else if (call->syscall == KFDT_MMAP && call->fd >= 0) {
 		mapped = pages(call->result, pending->args.mmap.length);
 		mapped.owner = (void *)((uintptr_t)call->minor + 1);
-		ranges_add(&task->process->mappings, mapped);
+		log_process_map(task->process, mapped);
 	} else if (call->syscall == KFDT_OPEN || call->syscall == KFDT_DUP ||
 		   (call->syscall == KFDT_FCNTL &&
 		    (command == F_DUPFD || command == F_DUPFD_CLOEXEC))) {

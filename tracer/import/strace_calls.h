@@ -5,11 +5,11 @@
 
 #include "import/strace_tasks.h"
 
-/* Returns false if no call of this name matters. */
-bool strace_call_matters(struct span name);
+/* NULL if no call of this name matters. */
+const struct strace_call *strace_call_named(struct span name);
 /* Sets the task's pending call, whose kind stays PENDING_NONE if it is no concern of ours. */
-void strace_call_parse(const struct log *log, struct task *task, const struct strace_line *line,
-		       const struct strace_result *result);
+void strace_call_parse(const struct log *log, struct task *task, const struct strace_call *syscall,
+		       struct span arguments, const struct strace_result *result);
 /* What comes after the request in an ioctl's arguments. */
 void strace_call_take_pointer(struct kfdt_call *call, struct span rest);
 /* Follows what the pending call, which has its result, did to fds and mappings. */

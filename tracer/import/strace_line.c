@@ -92,7 +92,7 @@ static bool parse_from_start(struct span text, struct strace_line *line)
 	return parse_body(text, line);
 }
 
-bool strace_parse_line(struct span text, struct strace_line *line)
+void strace_parse_line(struct span text, struct strace_line *line)
 {
 	static const char *const rests[] = { ")", ", ", "=> ", "<unfinished", NULL };
 	static const char *const landmarks[] = { "[pid ", "ioctl(", "openat(", "<... " };
@@ -100,20 +100,24 @@ bool strace_parse_line(struct span text, struct strace_line *line)
 	if (parse_from_start(text, line) &&
 	    (line->kind != STRACE_CALL || span_is(line->name, "ioctl") ||
 	     !ends_with(line->name, "ioctl")))
-		return true;
+		return;
 	/* strace shares standard error with the program, which need not end its lines. */
 	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++) {
 		const char *found = span_find(text, landmarks[i]);
 
-		if (found && parse_from_start((struct span){ found, text.end }, line))
-			return line->follows_other_text = true;
+		if (found && parse_from_start((struct span){ found, text.end }, line)) {
+			line->follows_other_text = true;
+			return;
+		}
 	}
 	*line = (struct strace_line){ .kind = STRACE_REST, .rest = text };
 	if (starts_with_any(text, rests))
-		return true;
-	line->kind = STRACE_NOTICE;
-	return take_through(&line->rest, "strace: ") &&
-	       !memchr(text.at, ' ', line->rest.at - 1 - text.at);
+		return;
+	if (take_through(&line->rest, "strace: ") &&
+	    !memchr(text.at, ' ', line->rest.at - 1 - text.at))
+		line->kind = STRACE_NOTICE;
+	else
+		line->kind = STRACE_NONE;
 }
 
 static char take_escape(struct span *span)
@@ -200,12 +204,23 @@ static uint64_t parse_repeats(struct span remarks)
 	return 1;
 }
 
-static void parse_remarks(struct span rest, struct strace_result *result)
+/* "0.000012>" */
+static bool take_time_spent(struct span *rest, struct strace_result *result)
 {
-	result->repeats = parse_repeats(rest);
-	while (!result->timed && take_through(&rest, " <"))
-		result->timed =
-			take_duration(&rest, NS_PER_S, &result->duration_ns) && take(&rest, ">");
+	result->timed = take_duration(rest, NS_PER_S, &result->duration_ns) && take(rest, ">");
+	return result->timed;
+}
+
+static void parse_remarks(struct span remarks, struct strace_result *result)
+{
+	struct span rest = remarks;
+
+	/* Nearly always that is all, and nothing need be searched for. */
+	if (take(&rest, " <") && take_time_spent(&rest, result) && !span_size(rest))
+		return;
+	result->repeats = parse_repeats(remarks);
+	while (take_through(&remarks, " <") && !take_time_spent(&remarks, result))
+		;
 }
 
 /* People write "EINVAL" and "-EINVAL" too, and their editors change the minus sign. */

@@ -13,6 +13,7 @@ enum strace_kind {
 	STRACE_SIGNAL,  /* --- rest */
 	STRACE_EXIT,    /* +++ rest */
 	STRACE_NOTICE,  /* strace: rest */
+	STRACE_NONE,    /* not a line of strace's */
 };
 
 enum strace_stamp {
@@ -45,8 +46,7 @@ struct strace_result {
 	uint64_t repeats; /* 1, unless somebody wrote "×4" after it */
 };
 
-/* Returns whether @text has the shape of one. */
-bool strace_parse_line(struct span text, struct strace_line *line);
+void strace_parse_line(struct span text, struct strace_line *line);
 struct strace_result strace_parse_result(const struct symbol *symbols, struct span rest);
 /* A quoted string, whose bytes go to @out. */
 bool strace_take_string(struct span *span, struct text *out);

@@ -23,11 +23,34 @@ void log_process_set_fd(struct log_process *process, int64_t fd, struct log_fd f
 	process->fds[fd] = file;
 }
 
+void log_process_unmap(struct log_process *process, struct range range)
+{
+	size_t before = process->mapping_count;
+
+	/* One at a time, to count the pieces that are left of each. */
+	for (const struct range *old; (old = ranges_find(&process->mappings, range));) {
+		process->mapping_count += (old->start < range.start) + (old->end > range.end) - 1;
+		ranges_remove(&process->mappings, (struct range){ MAX(old->start, range.start),
+								  MIN(old->end, range.end) });
+	}
+	process->tasks->mapping_count += process->mapping_count - before;
+}
+
+void log_process_map(struct log_process *process, struct range range)
+{
+	log_process_unmap(process, range);
+	ranges_add(&process->mappings, range);
+	process->mapping_count++;
+	process->tasks->mapping_count++;
+}
+
 static void forget_files(struct log_process *process)
 {
 	free(process->fds);
 	process->fds = NULL;
 	ranges_clear(&process->mappings);
+	process->tasks->mapping_count -= process->mapping_count;
+	process->mapping_count = 0;
 }
 
 static struct task *find(const struct tasks *tasks, uint32_t tid)
@@ -56,12 +79,14 @@ static struct task *task_of(struct tasks *tasks, uint32_t tid)
 static void remove_task(struct tasks *tasks, struct task *task)
 {
 	if (task->process) {
-		task->process->threads--;
+		DL_DELETE2(task->process->threads, task, prev_thread, next_thread);
 		DL_DELETE(tasks->running, task);
+		tasks->running_count--;
 	}
 	if (!task->tid)
 		tasks->unnumbered_alias = 0;
 	HASH_DEL(tasks->by_tid, task); // NOLINT(clang-analyzer-*): it cannot follow uthash's lists
+	tasks->pending_bytes -= task->pending.text.capacity;
 	text_free(&task->pending.text);
 	free(task);
 }
@@ -69,10 +94,9 @@ static void remove_task(struct tasks *tasks, struct task *task)
 static void remove_threads(struct tasks *tasks, const struct log_process *process,
 			   const struct task *survivor)
 {
-	for (struct task *task = tasks->running, *next;
-	     task && process->threads > (survivor != NULL); task = next) {
-		next = task->next;
-		if (task->process == process && task != survivor)
+	for (struct task *task = process->threads, *next; task; task = next) {
+		next = task->next_thread;
+		if (task != survivor)
 			remove_task(tasks, task);
 	}
 }
@@ -81,6 +105,7 @@ static void remove_process(struct tasks *tasks, struct log_process *process)
 {
 	remove_threads(tasks, process, NULL);
 	DL_DELETE(tasks->processes, process);
+	tasks->process_count--;
 	forget_files(process);
 	free(process);
 }
@@ -91,6 +116,7 @@ void tasks_free(struct tasks *tasks)
 		remove_task(tasks, tasks->by_tid);
 	while (tasks->processes)
 		remove_process(tasks, tasks->processes);
+	free(tasks->originals);
 }
 
 /* Without -f, children are named and never seen. */
@@ -200,14 +226,32 @@ static bool is_original(const struct task *task)
 	       !task->was_announced;
 }
 
-static struct task *lowest_original(const struct tasks *tasks)
+static int compare_descending(const void *left, const void *right)
 {
-	struct task *lowest = NULL;
+	return COMPARE(*(const uint32_t *)right, *(const uint32_t *)left);
+}
 
-	for (struct task *task = tasks->by_tid; task; task = task->hh.next)
-		if (is_original(task) && (!lowest || task->tid < lowest->tid))
-			lowest = task;
-	return lowest;
+void tasks_end_survey(struct tasks *tasks)
+{
+	tasks->originals =
+		xreallocarray(tasks->originals, HASH_COUNT(tasks->by_tid), sizeof(uint32_t));
+	tasks->original_count = 0;
+	for (const struct task *task = tasks->by_tid; task; task = task->hh.next)
+		if (is_original(task))
+			tasks->originals[tasks->original_count++] = task->tid;
+	qsort(tasks->originals, tasks->original_count, sizeof(uint32_t), compare_descending);
+}
+
+/* Only a survey can make a task original. */
+static struct task *lowest_original(struct tasks *tasks)
+{
+	for (; tasks->original_count; tasks->original_count--) {
+		struct task *task = find(tasks, tasks->originals[tasks->original_count - 1]);
+
+		if (task && is_original(task))
+			return task;
+	}
+	return NULL;
 }
 
 /* On standard error, strace leaves the id out while it follows only one task. */
@@ -223,11 +267,13 @@ static void start_process(struct tasks *tasks, struct log *log, struct task *tas
 {
 	struct log_process *process = xzalloc(sizeof(*process));
 
+	process->tasks = tasks;
 	process->pid = task->tid;
 	process->is_certain = task->kinship == KIN_PROCESS;
 	if (parent && parent->fds)
 		process->fds = xmemdup(parent->fds, FDS_FOLLOWED * sizeof(*parent->fds));
 	DL_APPEND(tasks->processes, process);
+	tasks->process_count++;
 	task->process = process;
 	if (!task->has_parent || task->kinship != KIN_PROCESS)
 		return;
@@ -257,9 +303,10 @@ static void place(struct tasks *tasks, struct log *log, struct task *task, struc
 		task->process = tasks->processes->prev;
 	else
 		start_process(tasks, log, task, parent ? parent->process : NULL, head);
-	task->process->threads++;
+	DL_APPEND2(task->process->threads, task, prev_thread, next_thread);
 	task->is_stale = false;
 	DL_APPEND(tasks->running, task);
+	tasks->running_count++;
 }
 
 struct task *tasks_enter(struct tasks *tasks, struct log *log, uint32_t tid,

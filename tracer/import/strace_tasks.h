@@ -13,6 +13,10 @@
 
 /* ROCm opens its devices early. Calls on a higher fd are still known by their request or path. */
 #define FDS_FOLLOWED 1024
+/* Limits on what is alive at once, over all processes. docs/logs.md gives them. */
+#define TASKS_MAX 32768U
+#define MAPPINGS_MAX (1U << 20)
+#define PENDING_BYTES_MAX (64U << 20)
 
 struct log_fd {
 	uint8_t device;
@@ -21,11 +25,13 @@ struct log_fd {
 };
 
 struct log_process {
+	struct tasks *tasks;
 	uint32_t pid;
 	bool is_certain; /* that @pid is its id, and not one of its threads' */
-	unsigned int threads;
+	struct task *threads;
 	struct log_fd *fds;     /* FDS_FOLLOWED of them, or NULL until one is set */
 	struct ranges mappings; /* of devices */
+	size_t mapping_count;
 	struct log_process *prev, *next;
 };
 
@@ -58,7 +64,8 @@ struct task {
 	uint32_t tid;                /* 0 if the log never gives it */
 	struct log_process *process; /* NULL until its first line is read */
 	struct pending_call pending;
-	struct task *prev, *next; /* of those that have a process, oldest first */
+	struct task *prev, *next;               /* of those that have a process, oldest first */
+	struct task *prev_thread, *next_thread; /* in its process */
 
 	/* From the survey. */
 	enum kinship kinship, cloning;
@@ -71,12 +78,17 @@ struct tasks {
 	struct task *by_tid, *running;
 	struct log_process *processes; /* the one that an unexplained thread joins is last */
 	uint32_t unnumbered_alias;     /* the id of task 0, which came too late for its records */
+	size_t running_count, process_count, mapping_count, pending_bytes;
+
 	bool has_surveyed_calls;
 	uint32_t last_surveyed;
+	uint32_t *originals; /* the ids of those that were so after the survey, highest first */
+	size_t original_count;
 };
 
 void tasks_start_survey(struct tasks *tasks);
 void tasks_survey(struct tasks *tasks, const struct log *log, const struct strace_line *line);
+void tasks_end_survey(struct tasks *tasks);
 void tasks_free(struct tasks *tasks);
 
 /* The task that a line with @tid is about. Fills in the ids of @head, and reports a fork. */
@@ -90,5 +102,7 @@ void tasks_favour(struct tasks *tasks, struct log_process *process);
 
 struct log_fd log_process_fd(const struct log_process *process, int64_t fd);
 void log_process_set_fd(struct log_process *process, int64_t fd, struct log_fd file);
+void log_process_map(struct log_process *process, struct range range);
+void log_process_unmap(struct log_process *process, struct range range);
 
 #endif
