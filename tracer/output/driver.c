@@ -6,7 +6,6 @@
 #include "abi/smi.h"
 #include "model/driver.h"
 #include "model/place.h"
-#include "output/field_json.h"
 #include "output/field_text.h"
 
 static void add_location(struct text *words, const char *label, const struct gpus *gpus,
@@ -146,38 +145,26 @@ void tell_note_subject(struct text *words, const struct event *event)
 	text_add_duration(words, event->unmoved_ns);
 }
 
-json_object *json_new_name(const struct object *object)
-{
-	struct text name = { 0 };
-	json_object *string;
-
-	if (!object)
-		return NULL;
-	text_add_object(&name, object);
-	string = json_object_new_string(name.data);
-	text_free(&name);
-	return string;
-}
-
-static json_object *new_place(struct place place)
+static void put_place(struct json_writer *json, struct place place)
 {
 	static const char *const relations[] = {
 		[PLACE_NULL] = "null", [PLACE_INSIDE] = "inside", [PLACE_FREED] = "freed",
 		[PLACE_PAST] = "past", [PLACE_BEFORE] = "before",
 	};
-	json_object *json;
 
-	if (place.kind == PLACE_NOWHERE)
-		return NULL;
-	json = json_object_new_object();
-	json_set_string(json, "relation", relations[place.kind]);
-	json_set(json, "object", json_new_name(place.buffer));
-	json_set(json, "distance", json_object_new_uint64(place.distance));
-	return json;
+	if (place.kind == PLACE_NOWHERE) {
+		json_put_null(json, "place");
+		return;
+	}
+	json_open_object(json, "place");
+	json_put_string(json, "relation", relations[place.kind]);
+	json_put_object_name(json, "object", place.buffer);
+	json_put_unsigned(json, "distance", place.distance);
+	json_close(json);
 }
 
 /* Only those that its line has. */
-static json_object *new_fields(const struct smi_event *smi)
+static void put_fields(struct json_writer *json, const struct smi_event *smi)
 {
 	static const char *const keys[SMI_FIELDS] = {
 		[SMI_PID] = "pid",
@@ -190,46 +177,49 @@ static json_object *new_fields(const struct smi_event *smi)
 		[SMI_THROTTLE_MASK] = "throttle_mask",
 		[SMI_THROTTLE_COUNT] = "throttle_count",
 	};
-	json_object *fields = json_object_new_object();
-	char letter = (char)smi->fields[SMI_LETTER];
+	uint8_t letter = smi->fields[SMI_LETTER];
 
+	json_open_object(json, "fields");
 	for (enum smi_field field = 0; field < SMI_FIELDS; field++)
 		if (keys[field] && smi_has(smi, field))
-			json_set(fields, keys[field], json_object_new_uint64(smi->fields[field]));
+			json_put_unsigned(json, keys[field], smi->fields[field]);
 	if (smi_has(smi, SMI_ERROR))
-		json_set_number(fields, "error", true, (int64_t)smi->fields[SMI_ERROR]);
+		json_put_number(json, "error", true, (int64_t)smi->fields[SMI_ERROR]);
 	if (smi_has(smi, SMI_LETTER))
-		json_set(fields, "letter", json_new_text(&letter, 1));
+		json_put_text(json, "letter", (struct abi_bytes){ &letter, 1 });
 	if (smi->words.size)
-		json_set(fields, "text", json_new_text(smi->words.data, smi->words.size));
-	return fields;
+		json_put_text(json, "text", smi->words);
+	json_close(json);
 }
 
-void json_add_smi_event(json_object *line, const struct event *event)
+void json_put_smi_event(struct json_writer *json, const struct event *event)
 {
 	struct abi_bytes text = record_text(event->first);
 	struct smi_event smi;
 	bool is_parsed = smi_parse(text, &smi);
 
-	json_set_string(line, "name", smi_kind_name(smi.kind));
-	json_set(line, "message", json_new_text(text.data, text.size));
-	json_set(line, "address",
-		 smi_has(&smi, SMI_ADDRESS) ? json_new_address(smi.fields[SMI_ADDRESS]) : NULL);
-	json_set(line, "size",
-		 smi_has(&smi, SMI_SIZE) ? json_object_new_uint64(smi.fields[SMI_SIZE]) : NULL);
-	json_set_string(line, "trigger_name",
+	json_put_string(json, "name", smi_kind_name(smi.kind));
+	json_put_text(json, "message", text);
+	json_put_address(json, "address", smi_has(&smi, SMI_ADDRESS), smi.fields[SMI_ADDRESS]);
+	if (smi_has(&smi, SMI_SIZE))
+		json_put_unsigned(json, "size", smi.fields[SMI_SIZE]);
+	else
+		json_put_null(json, "size");
+	json_put_string(json, "trigger_name",
 			smi_has(&smi, SMI_TRIGGER)
 				? smi_trigger_name(smi.kind, smi.fields[SMI_TRIGGER])
 				: NULL);
-	json_set(line, "fields", is_parsed ? new_fields(&smi) : NULL);
-	json_set(line, "object",
-		 event->place.kind == PLACE_INSIDE ? json_new_name(event->subject) : NULL);
-	json_set(line, "place", new_place(event->place));
-	if (is_parsed && smi_is_about_queues(&smi)) {
-		json_object *queues = event->process ? json_object_new_array() : NULL;
-
-		for (size_t i = 0; i < event->related_count; i++)
-			json_object_array_add(queues, json_new_name(event->related[i]));
-		json_set(line, "queues", queues);
-	}
+	if (is_parsed)
+		put_fields(json, &smi);
+	else
+		json_put_null(json, "fields");
+	json_put_object_name(json, "object",
+			     event->place.kind == PLACE_INSIDE ? event->subject : NULL);
+	put_place(json, event->place);
+	if (!is_parsed || !smi_is_about_queues(&smi))
+		return;
+	if (event->process)
+		json_put_object_names(json, "queues", event->related, event->related_count);
+	else
+		json_put_null(json, "queues");
 }

@@ -3,6 +3,7 @@
 #ifndef OUTPUT_DRIVER_H
 #define OUTPUT_DRIVER_H
 
+#include "output/json_writer.h"
 #include "output/story.h"
 
 /* Fills in the row's name, text and tone. */
@@ -12,8 +13,6 @@ enum tone tell_sample(struct text *words, const struct kfdt_note *note);
 /* What the model has added to a note, if anything. */
 void tell_note_subject(struct text *words, const struct event *event);
 
-/* "buf9", or NULL for NULL. */
-json_object *json_new_name(const struct object *object);
-void json_add_smi_event(json_object *line, const struct event *event);
+void json_put_smi_event(struct json_writer *json, const struct event *event);
 
 #endif

@@ -1,138 +1,109 @@
 /* SPDX-License-Identifier: MIT */
 #include "output/field_json.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <string.h>
 
 #include "model/fields.h"
-#include "util/text.h"
-
-/* Deeper than any of the tables. */
-#define DEPTH_MAX 8
 
 struct builder {
-	json_object *open[DEPTH_MAX];
-	unsigned int depth;
+	struct json_writer *json;
+	bool is_in_undecoded; /* a struct's stretches come together, and make one list */
+	char key[96];
 };
 
-json_object *json_new_address(uint64_t value)
+/* For anything but another undecoded stretch. */
+static struct json_writer *next_member(struct builder *builder)
 {
-	char text[sizeof("0x") + 16];
-
-	snprintf(text, sizeof(text), "0x%" PRIx64, value);
-	return json_object_new_string(text);
+	if (builder->is_in_undecoded)
+		json_close(builder->json);
+	builder->is_in_undecoded = false;
+	return builder->json;
 }
 
-json_object *json_new_hex(struct abi_bytes bytes)
+static const char *key_beside(struct builder *builder, const char *name, const char *suffix)
 {
-	struct text hex = { 0 };
-	json_object *string;
+	size_t length = strnlen(name, sizeof(builder->key) - strlen(suffix) - 1);
 
-	text_add_hex(&hex, bytes.data, bytes.size);
-	string = json_object_new_string(text_string(&hex));
-	text_free(&hex);
-	return string;
-}
-
-static void add(struct builder *builder, const char *name, json_object *value)
-{
-	if (name)
-		json_object_object_add(builder->open[builder->depth], name, value);
-	else
-		json_object_array_add(builder->open[builder->depth], value);
-}
-
-static void add_beside(json_object *object, const char *name, const char *suffix,
-		       json_object *value)
-{
-	char key[96];
-
-	snprintf(key, sizeof(key), "%s_%s", name, suffix);
-	json_object_object_add(object, key, value);
+	memcpy(mempcpy(builder->key, name, length), suffix, strlen(suffix) + 1);
+	return builder->key;
 }
 
 static void build_open(void *context, const char *name, bool is_array)
 {
-	json_object *container = is_array ? json_object_new_array() : json_object_new_object();
-	struct builder *builder = context;
-
-	add(builder, name, container);
-	builder->open[++builder->depth] = container;
+	if (is_array)
+		json_open_array(next_member(context), name);
+	else
+		json_open_object(next_member(context), name);
 }
 
 static void build_close(void *context, bool is_array)
 {
-	struct builder *builder = context;
-
 	(void)is_array;
-	builder->depth--;
+	json_close(next_member(context));
 }
 
-static json_object *flag_names(const struct abi_name *names, uint64_t flags)
+static void put_flag_names(struct json_writer *json, const char *key, const struct abi_name *names,
+			   uint64_t flags)
 {
-	json_object *list = json_object_new_array();
-
+	json_open_array(json, key);
 	for (const char *name; (name = abi_take_flag(names, &flags));)
-		json_object_array_add(list, json_object_new_string(name));
+		json_put_string(json, NULL, name);
 	if (flags)
-		json_object_array_add(list, json_new_address(flags));
-	return list;
+		json_put_address(json, NULL, true, flags);
+	json_close(json);
 }
 
 static void build_number(void *context, const char *name, const struct abi_field *field,
 			 uint64_t value)
 {
-	struct builder *builder = context;
-	json_object *parent = builder->open[builder->depth];
+	struct json_writer *json = next_member(context);
 
 	if (is_opaque(field))
-		add(builder, name, json_new_address(value));
+		json_put_address(json, name, true, value);
 	else if (is_signed(field))
-		add(builder, name, json_object_new_int64(sign_extended(field, value)));
+		json_put_number(json, name, true, sign_extended(field, value));
 	else
-		add(builder, name, json_object_new_uint64(value));
+		json_put_unsigned(json, name, value);
 
 	if (name && field->kind == ABI_ENUM)
-		add_beside(parent, name, "name",
-			   json_new_string(abi_enum_name(field->names, value)));
+		json_put_string(json, key_beside(context, name, "_name"),
+				abi_enum_name(field->names, value));
 	else if (name && field->kind == ABI_FLAGS)
-		add_beside(parent, name, "names", flag_names(field->names, value));
+		put_flag_names(json, key_beside(context, name, "_names"), field->names, value);
 }
 
 static void build_bytes(void *context, const char *name, struct abi_bytes bytes, bool is_text)
 {
-	add(context, name, is_text ? json_new_text(bytes.data, bytes.size) : json_new_hex(bytes));
+	if (is_text)
+		json_put_text(next_member(context), name, bytes);
+	else
+		json_put_hex(next_member(context), name, bytes);
 }
 
 static void build_undecoded(void *context, size_t offset, struct abi_bytes bytes)
 {
 	struct builder *builder = context;
-	json_object *list = json_member(builder->open[builder->depth], "undecoded");
-	json_object *stretch = json_object_new_object();
 
-	if (!list)
-		add(builder, "undecoded", list = json_object_new_array());
-	json_object_object_add(stretch, "offset", json_object_new_uint64(offset));
-	json_object_object_add(stretch, "bytes", json_new_hex(bytes));
-	json_object_array_add(list, stretch);
-}
-
-static void add_state(json_object *object, const char *name, const struct kfdt_part *part)
-{
-	if (!part->size)
-		json_object_object_add(object, name, NULL);
-	add_beside(object, name, "state",
-		   json_object_new_string(part->state == KFDT_CUT ? "cut" : "unreadable"));
+	if (!builder->is_in_undecoded)
+		json_open_array(builder->json, "undecoded");
+	builder->is_in_undecoded = true;
+	json_open_object(builder->json, NULL);
+	json_put_unsigned(builder->json, "offset", offset);
+	json_put_hex(builder->json, "bytes", bytes);
+	json_close(builder->json);
 }
 
 static void build_incomplete(void *context, const char *name, const struct kfdt_part *part)
 {
-	struct builder *builder = context;
+	struct json_writer *json = next_member(context);
 
-	add_state(builder->open[builder->depth], name, part);
+	if (!part->size)
+		json_put_null(json, name);
+	json_put_string(json, key_beside(context, name, "_state"),
+			part->state == KFDT_CUT ? "cut" : "unreadable");
 }
 
-void json_add_fields(json_object *line, const char *key, const struct event *event,
+void json_put_fields(struct json_writer *json, const char *key, const struct event *event,
 		     const struct kfdt_record *half)
 {
 	static const struct field_printer callbacks = {
@@ -140,11 +111,17 @@ void json_add_fields(json_object *line, const char *key, const struct event *eve
 		build_bytes, build_undecoded, build_incomplete,
 	};
 	const struct kfdt_part *args = record_part(half, KFDT_PART_ARGS, 0);
-	struct builder builder = { { args ? json_object_new_object() : NULL } };
+	struct builder builder = { json };
 
-	if (args)
+	if (!args) {
+		json_put_null(json, key);
+		return;
+	}
+	if (args->size || args->state == KFDT_WHOLE) {
+		json_open_object(json, key);
 		print_fields(event, half, FIELDS_ALL, &callbacks, &builder);
-	json_object_object_add(line, key, builder.open[0]);
-	if (args && args->state != KFDT_WHOLE)
-		add_state(line, key, args);
+		json_close(next_member(&builder));
+	}
+	if (args->state != KFDT_WHOLE)
+		build_incomplete(&builder, key, args);
 }

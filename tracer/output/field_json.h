@@ -3,13 +3,10 @@
 #define OUTPUT_FIELD_JSON_H
 
 #include "model/event.h"
-#include "util/json.h"
+#include "output/json_writer.h"
 
-/* Adds the arguments in @half, which may be NULL, to @line as @key; and KEY_state unless whole. */
-void json_add_fields(json_object *line, const char *key, const struct event *event,
+/* The arguments in @half, which may be NULL, as @key; and KEY_state unless they are whole. */
+void json_put_fields(struct json_writer *json, const char *key, const struct event *event,
 		     const struct kfdt_record *half);
-
-json_object *json_new_address(uint64_t value);
-json_object *json_new_hex(struct abi_bytes bytes);
 
 #endif

@@ -1,14 +1,25 @@
 /* SPDX-License-Identifier: MIT */
 #include "output/fold.h"
 
+#define WAITING_MAX (2UL * FOLD_PERIOD_MAX)
+
+void fold_start(struct fold *fold, fold_printer *print, void *context)
+{
+	*fold = (struct fold){ print, context };
+	for (size_t i = 0; i < WAITING_MAX; i++)
+		fold->waiting[i] = &fold->rows[i];
+	for (size_t i = 0; i < FOLD_PERIOD_MAX; i++)
+		fold->cycle[i] = &fold->rows[WAITING_MAX + i];
+}
+
 static struct row *waiting(struct fold *fold, size_t index)
 {
-	return &fold->waiting[(fold->first + index) % ARRAY_SIZE(fold->waiting)];
+	return fold->waiting[(fold->first + index) % WAITING_MAX];
 }
 
 static void drop(struct fold *fold, size_t count)
 {
-	fold->first = (fold->first + count) % ARRAY_SIZE(fold->waiting);
+	fold->first = (fold->first + count) % WAITING_MAX;
 	fold->count -= count;
 }
 
@@ -41,10 +52,10 @@ static void start_cycle(struct fold *fold)
 		period = 1;
 	fold->period = period;
 	for (size_t i = 0; i < fold->period; i++) {
-		struct row spare = fold->cycle[i];
+		struct row *spare = fold->cycle[i];
 
-		fold->cycle[i] = *waiting(fold, i);
-		*waiting(fold, i) = spare;
+		fold->cycle[i] = waiting(fold, i);
+		fold->waiting[(fold->first + i) % WAITING_MAX] = spare;
 	}
 	drop(fold, fold->period);
 }
@@ -52,7 +63,7 @@ static void start_cycle(struct fold *fold)
 static bool cycle_goes_on(struct fold *fold)
 {
 	for (size_t i = 0; i < fold->period; i++)
-		if (i == fold->count || !row_repeats(waiting(fold, i), &fold->cycle[i]))
+		if (i == fold->count || !row_repeats(waiting(fold, i), fold->cycle[i]))
 			return false;
 	return true;
 }
@@ -63,12 +74,12 @@ static void step(struct fold *fold)
 		start_cycle(fold);
 	} else if (cycle_goes_on(fold)) {
 		for (size_t i = 0; i < fold->period; i++)
-			row_absorb(&fold->cycle[i], waiting(fold, i));
+			row_absorb(fold->cycle[i], waiting(fold, i));
 		drop(fold, fold->period);
 	} else {
 		fold->print(fold->context, fold->cycle, fold->period);
-		fold->last_subject = fold->cycle[0].count == 1 && !fold->cycle[0].rank
-					     ? fold->cycle[0].subject
+		fold->last_subject = fold->cycle[0]->count == 1 && !fold->cycle[0]->rank
+					     ? fold->cycle[0]->subject
 					     : 0;
 		fold->period = 0;
 	}
@@ -78,7 +89,7 @@ struct row *fold_add(struct fold *fold)
 {
 	struct row *row;
 
-	while (fold->count == ARRAY_SIZE(fold->waiting))
+	while (fold->count == WAITING_MAX)
 		step(fold);
 	row = waiting(fold, fold->count++);
 	row_reset(row);
@@ -93,8 +104,6 @@ void fold_flush(struct fold *fold)
 
 void fold_free(struct fold *fold)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(fold->waiting); i++)
-		row_free(&fold->waiting[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(fold->cycle); i++)
-		row_free(&fold->cycle[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(fold->rows); i++)
+		row_free(&fold->rows[i]);
 }

@@ -7,19 +7,23 @@
 
 #define FOLD_PERIOD_MAX 8
 
-/* Set the first two; the rest starts as zero. */
+/* @rows is one row, or a cycle. */
+typedef void fold_printer(void *context, struct row *const *rows, size_t count);
+
 struct fold {
-	/* @rows is one row, or a cycle. */
-	void (*print)(void *context, const struct row *rows, size_t count);
+	fold_printer *print;
 	void *context;
 
-	struct row waiting[2 * FOLD_PERIOD_MAX];
+	struct row *waiting[2 * FOLD_PERIOD_MAX];
 	size_t first, count;
-	struct row cycle[FOLD_PERIOD_MAX];
+	struct row *cycle[FOLD_PERIOD_MAX];
 	size_t period;
 	uint64_t last_subject;
+
+	struct row rows[3 * FOLD_PERIOD_MAX]; /* too large to move between the two lists */
 };
 
+void fold_start(struct fold *fold, fold_printer *print, void *context);
 /* Returns an empty row to fill in, before any other call on @fold. */
 struct row *fold_add(struct fold *fold);
 void fold_flush(struct fold *fold);

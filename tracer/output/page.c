@@ -13,7 +13,7 @@ void pad_to(struct text *line, size_t column)
 	size_t width = text_width(line, 0);
 
 	if (width < column)
-		text_printf(line, "%*s", (int)(column - width), "");
+		text_add_spaces(line, column - width);
 }
 
 void page_end_line(struct page *page, enum tone tone)
@@ -26,16 +26,23 @@ void page_end_line(struct page *page, enum tone tone)
 	bool coloured = page->colour && tone != TONE_PLAIN;
 
 	while (line->length && line->data[line->length - 1] == ' ')
-		line->data[--line->length] = '\0';
-	fprintf(page->out, "%s%s%s\n", coloured ? colours[tone] : "", text_string(line),
-		coloured ? "\033[0m" : "");
+		line->length--;
+	if (coloured) {
+		fputs(colours[tone], page->out);
+		text_add(line, "\033[0m");
+	}
+	text_add(line, "\n");
+	fwrite_unlocked(line->data, 1, line->length, page->out);
 	text_clear(line);
 }
 
 size_t bytes_within(const char *words, size_t room)
 {
-	size_t length = 0;
+	size_t length = strnlen(words, room);
 
+	if (!words[length])
+		return length;
+	length = 0;
 	for (size_t width = 0; words[length]; length++) {
 		width += (words[length] & 0xc0) != 0x80;
 		if (width > room)
@@ -68,14 +75,17 @@ void page_end_with(struct page *page, const char *words, enum tone tone)
 	size_t column = text_width(&page->line, 0);
 	size_t room = PAGE_WIDTH - MIN(column, PAGE_WIDTH / 2);
 
-	do {
+	for (;;) {
 		size_t length = fitting_length(words, room);
 
-		pad_to(&page->line, column);
 		text_append(&page->line, words, length);
 		page_end_line(page, tone);
-		words += length + strspn(words + length, " ");
-	} while (*words);
+		for (words += length; *words == ' ';)
+			words++;
+		if (!*words)
+			return;
+		text_add_spaces(&page->line, column);
+	}
 }
 
 struct page page_open_string(char **string, size_t *size)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "output/row.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* Text from a trace cannot hold these: text_add_printable() escapes them. */
@@ -28,10 +27,14 @@ void row_free(struct row *row)
 
 static void add_value(struct text *text, const char *prefix, uint64_t value)
 {
-	if (prefix)
-		text_printf(text, "%s%" PRIu64, prefix, value);
-	else
-		text_printf(text, "%#" PRIx64, value);
+	if (prefix) {
+		text_add(text, prefix);
+		text_add_decimal(text, value);
+	} else if (value) {
+		text_add_address(text, value);
+	} else {
+		text_add(text, "0");
+	}
 }
 
 void row_add_number(struct row *row, const char *prefix, uint64_t number)
@@ -141,7 +144,7 @@ void row_render(const struct row *row, struct text *out, size_t remark_column, s
 	render_words(rest + 1, &slot, &remark);
 	width = text_width(out, start);
 	column = MIN(remark_column, room - MIN(room, text_width(&remark, 0)));
-	text_printf(out, "%*s%s", width ? (int)(MAX(column, width + 2) - width) : 0, "",
-		    text_string(&remark));
+	text_add_spaces(out, width ? MAX(column, width + 2) - width : 0);
+	text_add(out, text_string(&remark));
 	text_free(&remark);
 }

@@ -239,6 +239,27 @@ void tell_call(struct row *row, const struct gpus *gpus, const struct event *eve
 	tell_remarks(&story);
 }
 
+void tell_progress(struct row *row, const struct event *event, enum showing showing)
+{
+	static const char *const states[] = {
+		[CALL_IN_FLIGHT] = "unfinished …",
+		[CALL_RETURNED] = "resumed",
+		[CALL_NEVER_RETURNED] = "unfinished: never returned",
+		[CALL_OUTLASTED_TRACE] = "unfinished where the trace ends",
+	};
+
+	if (event->first->flags & KFDT_FOUND && showing != SHOW_RESUMED) {
+		row_start_remark(row);
+		text_add(&row->text, "began before the trace");
+	}
+	if (event->exit && showing != SHOW_RESUMED)
+		return;
+	row_start_remark(row);
+	text_add(&row->text, states[event->state]);
+	if (event->state != CALL_IN_FLIGHT && !event->exit)
+		row->tone = TONE_WARNING;
+}
+
 void text_add_call(struct text *text, const struct gpus *gpus, const struct event *event)
 {
 	struct row row = { 0 };

@@ -5,16 +5,21 @@
 
 #include "model/call_name.h"
 #include "model/gpu.h"
+#include "model/timeline.h"
 #include "output/row.h"
 
 /* Fills in the row's name, text and tone. */
 void tell_call(struct row *row, const struct gpus *gpus, const struct event *event);
+/* Remarks on a call that began before the trace, is unfinished, or is resumed. */
+void tell_progress(struct row *row, const struct event *event, enum showing showing);
 /* Fills in the row's chain. Unless @in_full, it leaves out what says nothing new. */
 void tell_chain(struct row *row, const struct event *event, bool in_full);
 /* "WAIT_EVENTS (event1, no timeout)" */
 void text_add_call(struct text *text, const struct gpus *gpus, const struct event *event);
 /* Returns its tone. */
 enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kfdt_note *note);
+/* "p2 is process 812, forked from 811: ./app" */
+void tell_process(struct text *words, const struct event *event);
 /* A note's text, with a space between the items of a list. */
 void text_add_record_text(struct text *words, const struct kfdt_record *record);
 /* Fills in the row's name, text and tone. Unless @in_full, a long name is cut. */

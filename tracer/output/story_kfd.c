@@ -174,7 +174,8 @@ static void tell_alloc(const struct story *story)
 		text_add(text, "of no kind");
 	if (story->gpus->count != 1 || !story->event->subject)
 		tell_gpu(story, " on ");
-	text_printf(text, " r%c%c", flags & WRITABLE ? 'w' : '-', flags & EXECUTABLE ? 'x' : '-');
+	text_add(text, flags & WRITABLE ? " rw" : " r-");
+	text_add(text, flags & EXECUTABLE ? "x" : "-");
 	flags &= ~(KFD_MEMORY_KINDS | WRITABLE | EXECUTABLE | NO_SUBSTITUTE);
 	if (flags) {
 		size_t start = text->length;

@@ -113,3 +113,20 @@ enum tone tell_note(struct text *words, const struct gpus *gpus, const struct kf
 		return TONE_WARNING;
 	}
 }
+
+void tell_process(struct text *words, const struct event *event)
+{
+	const struct process *process = event->process;
+
+	text_printf(words, "p%" PRIu64 " is ", process->number);
+	if (event_is_imported(event) && !process->pid)
+		text_add(words, "a process that the log does not number");
+	else
+		text_printf(words, "process %" PRIu32, process->pid);
+	if (process->forked && process->parent_pid)
+		text_printf(words, ", forked from %" PRIu32, process->parent_pid);
+	if (process->start) {
+		text_add(words, ": ");
+		text_add_record_text(words, process->start);
+	}
+}

@@ -81,8 +81,10 @@ static void add_dimensions(struct text *text, const uint32_t sizes[3])
 
 	while (count > 1 && sizes[count - 1] == 1)
 		count--;
-	for (unsigned int i = 0; i < count; i++)
-		text_printf(text, "%s%" PRIu32, i ? "×" : "", sizes[i]);
+	for (unsigned int i = 0; i < count; i++) {
+		text_add(text, i ? "×" : "");
+		text_add_decimal(text, sizes[i]);
+	}
 }
 
 void tell_dispatch(struct row *row, const struct event *event, bool in_full)

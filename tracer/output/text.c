@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* The annotated timeline, laid out for a terminal. */
-#include <inttypes.h>
+/* The annotated timeline for a terminal: which events get a row, a note or a heading. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/driver.h"
+#include "output/columns.h"
 #include "output/driver.h"
 #include "output/field_text.h"
 #include "output/findings.h"
@@ -13,28 +13,18 @@
 #include "output/title.h"
 #include "output/views.h"
 #include "trace/header.h"
-#include "util/clock.h"
 
-#define LINE_WIDTH 6
-#define TIME_WIDTH 10
-#define TOOK_WIDTH 7
-#define NAME_WIDTH 22
-#define REMARK_COLUMN 43
 /* A runtime call with this many calls in it gets a heading. One with fewer can fold. */
 #define HEADING_CALLS_MIN 12
 
 struct text_view {
 	struct view view;
-	struct page page;
-	struct text_options options;
+	bool verbose;
 	const struct model *model;
 	struct check *check;
+	struct columns columns;
 	struct fold fold;
 	struct text words;
-	/* A log has a column of line numbers, and only those others that it can fill. */
-	bool shows_line, shows_time, shows_took;
-	int thread_width; /* 0 while the trace has one thread */
-	bool has_heading;
 	struct event *phase_end; /* worth a line only if more calls follow */
 };
 
@@ -43,234 +33,43 @@ static struct text_view *text_view_of(struct view *view)
 	return (struct text_view *)view;
 }
 
-static void add_line_number(struct text_view *text, uint64_t line)
+static void print_rows(void *columns, struct row *const *rows, size_t count)
 {
-	/* With this precision, 0 has no digits. */
-	if (text->shows_line)
-		text_printf(&text->page.line, "%*.0" PRIu64, LINE_WIDTH, line);
+	columns_print_rows(columns, rows, count);
 }
 
-static void add_time(struct text_view *text, bool has_time, uint64_t time_ns)
-{
-	double since = (double)(int64_t)(time_ns - text->model->origin_ns);
-
-	if (!text->shows_time)
-		return;
-	text_add(&text->page.line, text->shows_line ? " " : "");
-	if (!has_time)
-		text_printf(&text->page.line, "%*s", TIME_WIDTH, "");
-	else if (since < 10.0 * NS_PER_S)
-		text_printf(&text->page.line, "%*.2f ms", TIME_WIDTH - 3, since / NS_PER_MS);
-	else
-		text_printf(&text->page.line, "%*.*f s", TIME_WIDTH - 2,
-			    since < 9999.0 * NS_PER_S ? 3 : 0, since / NS_PER_S);
-}
-
-static void add_thread(const struct text_view *text, struct text *words, uint64_t process,
-		       uint32_t tid)
-{
-	if (text->model->totals.processes > 1)
-		text_printf(words, "p%" PRIu64 ":", process);
-	if (text->model->totals.threads > 1 && (tid || !text->shows_line))
-		text_printf(words, "%" PRIu32, tid);
-}
-
-/* Returns whether the column grew, as more threads or processes came into view. */
-static bool fit_thread_column(struct text_view *text, const struct event *event)
-{
-	int before = text->thread_width;
-
-	text_clear(&text->words);
-	add_thread(text, &text->words, text->model->totals.processes, event->first->tid);
-	if (text->words.length)
-		text->thread_width = MAX(before, 1 + MAX((int)text->words.length, 3));
-	return text->thread_width != before;
-}
-
-/* Returns whether there is a new one. */
-static bool choose_columns(struct text_view *text)
-{
-	const struct model *model = text->model;
-	int before = text->shows_time + text->shows_took;
-
-	text->shows_line = model->totals.imported;
-	text->shows_time = !text->shows_line || model->has_origin;
-	text->shows_took = !text->shows_line || model->has_durations;
-	return text->shows_time + text->shows_took != before;
-}
-
-static void print_heading(struct text_view *text)
-{
-	const struct totals *totals = &text->model->totals;
-	struct text *line = &text->page.line;
-
-	if (text->shows_line)
-		text_printf(line, "%*s ", LINE_WIDTH, "line");
-	if (text->shows_time)
-		text_printf(line, "%*s ", TIME_WIDTH, "time");
-	if (text->shows_took)
-		text_printf(line, "%*s ", TOOK_WIDTH, "took");
-	text_printf(line, "%*s %s", text->thread_width, text->thread_width ? "tid " : "",
-		    totals->messages && !totals->processes ? "message" : "call");
-	page_end_line(&text->page, TONE_QUIET);
-	text->has_heading = true;
-}
-
-static size_t name_column(const struct text_view *text)
-{
-	return text->shows_line * (LINE_WIDTH + 1) + text->shows_time * (TIME_WIDTH + 1) +
-	       text->shows_took * (TOOK_WIDTH + 1) + text->thread_width + 1;
-}
-
-/* As many steps on a line as fit. */
-static void print_chain(struct text_view *text, const struct row *row)
-{
-	struct text *line = &text->page.line;
-
-	for (const char *step = text_string(&row->chain); *step;) {
-		size_t length = strcspn(step, "\n");
-		size_t room = PAGE_WIDTH - MIN(text_width(line, 0) + 1, PAGE_WIDTH);
-
-		if (line->length && bytes_within(step, room) < length)
-			page_end_line(&text->page, row->tone);
-		pad_to(line, name_column(text) + 1);
-		text_add(line, " ");
-		text_append(line, step, length);
-		step += length + 1;
-	}
-	if (line->length)
-		page_end_line(&text->page, row->tone);
-}
-
-static void print_row(struct text_view *text, const struct row *row, const char *bracket)
-{
-	struct text *line = &text->page.line, *words = &text->words;
-
-	add_line_number(text, row->line);
-	add_time(text, row->has_time, row->time_ns);
-	text_clear(words);
-	if (row->has_duration)
-		text_add_duration(words, row->duration_ns);
-	if (text->shows_took)
-		text_printf(line, " %*s", TOOK_WIDTH, text_string(words));
-
-	text_clear(words);
-	if (text->thread_width && (row->process_number || row->tid))
-		add_thread(text, words, row->process_number, row->tid);
-	text_printf(line, "%*s %s%s", text->thread_width, text_string(words), bracket,
-		    text_string(&row->name));
-	if (row->count > 1)
-		text_printf(line, " ×%" PRIu64, row->count);
-	text_add(line, " ");
-	pad_to(line, name_column(text) + NAME_WIDTH + 1);
-
-	text_clear(words);
-	row_render(row, words, REMARK_COLUMN, PAGE_WIDTH - MIN(text_width(line, 0), PAGE_WIDTH));
-	page_end_with(&text->page, text_string(words), row->tone);
-	print_chain(text, row);
-}
-
-static void print_rows(void *context, const struct row *rows, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		const char *bracket = i == 0 ? "┌" : "│";
-
-		if (i == count - 1)
-			bracket = i == 0 ? " " : "└";
-		print_row(context, &rows[i], bracket);
-	}
-}
-
-static void start_note(struct text_view *text, const struct kfdt_record *record)
+/* For what is not a row: those that wait to fold come first. Returns empty words to fill in. */
+static struct text *start_words(struct text_view *text)
 {
 	fold_flush(&text->fold);
-	add_line_number(text, record_is_call(record) ? 0 : record_line(record));
-	add_time(text, !(record->flags & KFDT_NO_TIME), record->time_ns);
-	pad_to(&text->page.line, name_column(text));
 	text_clear(&text->words);
+	return &text->words;
 }
 
 static void introduce_process(struct text_view *text, const struct event *event)
 {
-	struct process *process = event->process;
-
-	process->introduced = true;
-	if (text->model->totals.processes == 1 && !text->options.verbose)
+	event->process->introduced = true;
+	if (text->model->totals.processes == 1 && !text->verbose)
 		return;
-	start_note(text, event->first);
-	text_printf(&text->words, "p%" PRIu64 " is ", process->number);
-	if (event_is_imported(event) && !process->pid)
-		text_add(&text->words, "a process that the log does not number");
-	else
-		text_printf(&text->words, "process %" PRIu32, process->pid);
-	if (process->forked && process->parent_pid)
-		text_printf(&text->words, ", forked from %" PRIu32, process->parent_pid);
-	if (process->start) {
-		text_add(&text->words, ": ");
-		text_add_record_text(&text->words, process->start);
-	}
-	page_end_with(&text->page, text->words.data, TONE_NOTABLE);
+	tell_process(start_words(text), event);
+	columns_print_note(&text->columns, event->first, text->words.data, TONE_NOTABLE);
 }
 
 static void print_fields_line(struct text_view *text, const struct event *event,
 			      const struct kfdt_record *half, enum field_choice choice)
 {
-	text_clear(&text->words);
-	text_add_fields(&text->words, &text->model->gpus, event, half, choice, DETAIL_FULL);
+	text_add_fields(start_words(text), &text->model->gpus, event, half, choice, DETAIL_FULL);
 	if (!text->words.length)
 		return;
-	pad_to(&text->page.line, name_column(text) + 2);
-	text_add(&text->page.line, half == event->entry ? "in:  " : "out: ");
-	page_end_with(&text->page, text->words.data, TONE_QUIET);
-}
-
-static void tell_progress(struct row *row, const struct event *event, enum showing showing)
-{
-	static const char *const states[] = {
-		[CALL_IN_FLIGHT] = "unfinished …",
-		[CALL_RETURNED] = "resumed",
-		[CALL_NEVER_RETURNED] = "unfinished: never returned",
-		[CALL_OUTLASTED_TRACE] = "unfinished where the trace ends",
-	};
-
-	if (event->first->flags & KFDT_FOUND && showing != SHOW_RESUMED) {
-		row_start_remark(row);
-		text_add(&row->text, "began before the trace");
-	}
-	if (event->exit && showing != SHOW_RESUMED)
-		return;
-	row_start_remark(row);
-	text_add(&row->text, states[event->state]);
-	if (event->state != CALL_IN_FLIGHT && !event->exit)
-		row->tone = TONE_WARNING;
+	pad_to(&text->columns.page.line, columns_indent(&text->columns) + 2);
+	text_add(&text->columns.page.line, half == event->entry ? "in:  " : "out: ");
+	page_end_with(&text->columns.page, text->words.data, TONE_QUIET);
 }
 
 static void show_phase(struct text_view *text, const struct event *event)
 {
-	const struct phase *phase = event->phase;
-	struct text *line = &text->page.line, *totals = &text->words;
-
 	fold_flush(&text->fold);
-	text_clear(totals);
-	text_add(line, "── ");
-	if (text->model->totals.processes > 1)
-		text_printf(line, "process %" PRIu32 ": ", event->process->pid);
-	if (phase)
-		text_add_printable(line, phase->name, strlen(phase->name));
-	else
-		text_add(line, "end of phase");
-	text_add(line, " ─");
-
-	if (phase && phase->ended && !(event->first->flags & KFDT_EARLIER)) {
-		text_add(totals, " ");
-		text_add_count(totals, phase->calls, "call");
-		text_add(totals, ", ");
-		text_add_duration(totals, phase->end_ns - phase->start_ns);
-	}
-	for (size_t width = text_width(line, 0) + totals->length; width < PAGE_WIDTH; width++)
-		text_add(line, "─");
-	text_add(line, text_string(totals));
-	page_end_line(&text->page, TONE_NOTABLE);
+	columns_print_phase(&text->columns, event);
 }
 
 static struct row *add_row(struct text_view *text, const struct event *event,
@@ -333,7 +132,8 @@ static struct row *start_row(struct text_view *text, const struct event *event,
 		introduce_process(text, event);
 	introduce_spans(text, event);
 	row = add_row(text, event, timed);
-	text_add(&row->name, event->span ? " " : "");
+	if (event->span)
+		text_add(&row->name, " ");
 	return row;
 }
 
@@ -345,13 +145,12 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 
 	row->has_duration = event_duration(event, &row->duration_ns);
 	tell_call(row, &text->model->gpus, event);
-	tell_chain(row, event, text->options.verbose);
-	tell_stack(row, event, text->options.verbose);
+	tell_chain(row, event, text->verbose);
+	tell_stack(row, event, text->verbose);
 
 	tell_progress(row, event, showing);
-	if (!text->options.verbose)
+	if (!text->verbose)
 		return;
-	fold_flush(&text->fold);
 	if (event->entry && showing != SHOW_RESUMED)
 		print_fields_line(text, event, event->entry,
 				  event->exit ? FIELDS_READ : FIELDS_ALL);
@@ -366,7 +165,7 @@ static void show_smi_event(struct text_view *text, const struct event *event)
 
 	row->subject = row->process_number = row->tid = 0;
 	tell_smi_row(row, &text->model->gpus, event);
-	if (text->options.verbose)
+	if (text->verbose)
 		fold_flush(&text->fold);
 }
 
@@ -382,10 +181,8 @@ static void settle_phase_end(struct text_view *text, bool shown)
 
 static void print_facts(struct text_view *text, json_object *facts)
 {
-	fold_flush(&text->fold);
-	text_clear(&text->words);
-	text_add_facts(&text->words, facts);
-	fputs(text_string(&text->words), text->page.out);
+	text_add_facts(start_words(text), facts);
+	fputs(text_string(&text->words), text->columns.page.out);
 }
 
 static void show_note(struct text_view *text, const struct event *event)
@@ -393,7 +190,7 @@ static void show_note(struct text_view *text, const struct event *event)
 	const struct kfdt_note *note = record_note(event->first);
 	enum kfdt_type type = note->head.type;
 
-	if (event_is_routine_sample(event) && !text->options.verbose)
+	if (event_is_routine_sample(event) && !text->verbose)
 		return;
 	if (type == KFDT_PHASE || type == KFDT_PROCESS_EXIT)
 		settle_phase_end(text,
@@ -407,17 +204,15 @@ static void show_note(struct text_view *text, const struct event *event)
 	} else if (type == KFDT_HEADER) {
 		json_object *facts = header_parse(event->first);
 
-		if (text->options.verbose)
+		if (text->verbose)
 			print_facts(text, facts);
 		json_object_put(facts);
 	} else if (type != KFDT_PROCESS_START && (type != KFDT_END || note->value) &&
 		   (type != KFDT_PROCESS_EXIT || event->process->number)) {
-		enum tone tone;
+		enum tone tone = tell_note(start_words(text), &text->model->gpus, note);
 
-		start_note(text, event->first);
-		tone = tell_note(&text->words, &text->model->gpus, note);
 		tell_note_subject(&text->words, event);
-		page_end_with(&text->page, text_string(&text->words), tone);
+		columns_print_note(&text->columns, event->first, text_string(&text->words), tone);
 	}
 }
 
@@ -426,12 +221,10 @@ static void show_finding(struct text_view *text, struct finding *finding, size_t
 	if (!finding || finding->was_shown || finding->severity == SEVERITY_NOTE)
 		return;
 	finding->was_shown = true;
-	fold_flush(&text->fold);
-	pad_to(&text->page.line, column);
-	text_add(&text->page.line, "▲ ");
-	text_clear(&text->words);
-	text_add_headline(&text->words, finding);
-	page_end_with(&text->page, text->words.data, severity_tone(finding->severity));
+	text_add_headline(start_words(text), finding);
+	pad_to(&text->columns.page.line, column);
+	text_add(&text->columns.page.line, "▲ ");
+	page_end_with(&text->columns.page, text->words.data, severity_tone(finding->severity));
 }
 
 /* Those that were made after their calls had been shown, and then the one that matters most. */
@@ -444,51 +237,45 @@ static void show_last_findings(struct text_view *text)
 		show_finding(text, findings->list[i], 0);
 	if (!leading)
 		return;
-	page_end_line(&text->page, TONE_PLAIN);
-	print_finding(&text->page, text->model, leading, 0);
+	page_end_line(&text->columns.page, TONE_PLAIN);
+	print_finding(&text->columns.page, text->model, leading, 0);
 }
 
 static void start(struct view *view, const struct model *model)
 {
 	struct text_view *text = text_view_of(view);
 
-	text->model = model;
+	text->model = text->columns.model = model;
 	text_add_title(&text->words, model);
-	page_end_with(&text->page, text_string(&text->words), TONE_NOTABLE);
-	if (text->options.verbose)
+	page_end_with(&text->columns.page, text_string(&text->words), TONE_NOTABLE);
+	if (text->verbose)
 		print_facts(text, model->header);
-	page_end_line(&text->page, TONE_PLAIN);
+	page_end_line(&text->columns.page, TONE_PLAIN);
 }
 
 static void show(struct view *view, const struct event *event, enum showing showing)
 {
 	struct text_view *text = text_view_of(view);
 	unsigned int type = event->first->type;
-	bool is_in_thread = event_is_call(event) || type == KFDT_PHASE || type == KFDT_DISPATCH;
-	bool has_new_column = choose_columns(text) && text->has_heading;
 
-	if (event->first->type == KFDT_LOG && !text->has_heading)
-		has_new_column = true;
-	if ((is_in_thread && (fit_thread_column(text, event) || !text->has_heading)) ||
-	    has_new_column)
-		print_heading(text);
+	columns_fit(&text->columns, event);
 	if (event_is_call(event)) {
 		settle_phase_end(text, true);
 		show_call(text, event, showing);
 	} else if (type == KFDT_DISPATCH) {
 		settle_phase_end(text, true);
-		tell_dispatch(start_row(text, event, event->first), event, text->options.verbose);
+		tell_dispatch(start_row(text, event, event->first), event, text->verbose);
 	} else if (type != KFDT_SPAN_BEGIN && type != KFDT_SPAN_END) {
 		show_note(text, event);
 	}
 	if (showing != SHOW_UNFINISHED)
-		show_finding(text, event->finding, name_column(text));
+		show_finding(text, event->finding, columns_indent(&text->columns));
 }
 
 static void flush(struct view *view)
 {
 	fold_flush(&text_view_of(view)->fold);
-	fflush(text_view_of(view)->page.out);
+	fflush(text_view_of(view)->columns.page.out);
 }
 
 static void finish(struct view *view)
@@ -497,17 +284,17 @@ static void finish(struct view *view)
 
 	settle_phase_end(text, false);
 	fold_flush(&text->fold);
-	if (text->has_heading)
-		page_end_line(&text->page, TONE_PLAIN);
+	if (text->columns.has_heading)
+		page_end_line(&text->columns.page, TONE_PLAIN);
 	text_clear(&text->words);
 	text_add_totals(&text->words, &text->model->totals);
-	page_end_with(&text->page, text->words.data, TONE_PLAIN);
+	page_end_with(&text->columns.page, text->words.data, TONE_PLAIN);
 	show_last_findings(text);
-	fflush(text->page.out);
+	fflush(text->columns.page.out);
 
 	check_free(text->check);
 	fold_free(&text->fold);
-	text_free(&text->page.line);
+	columns_free(&text->columns);
 	text_free(&text->words);
 	free(text);
 }
@@ -518,9 +305,8 @@ struct view *text_view_new(FILE *out, struct text_options options)
 
 	text->check = check_new();
 	text->view = (struct view){ start, show, flush, finish, check_listener(text->check) };
-	text->page = (struct page){ out, options.colour };
-	text->options = options;
-	text->fold.print = print_rows;
-	text->fold.context = text;
+	text->columns.page = (struct page){ out, options.colour };
+	text->verbose = options.verbose;
+	fold_start(&text->fold, print_rows, &text->columns);
 	return &text->view;
 }

@@ -17,7 +17,4 @@ struct view *jsonl_view_new(FILE *out, bool verbose);
 struct view *html_view_new(FILE *out);
 struct view *perfetto_view_new(FILE *out);
 
-/* The line that JSON Lines has for any event but a header. */
-json_object *json_new_event(const struct model *model, const struct event *event);
-
 #endif

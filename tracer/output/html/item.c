@@ -126,11 +126,13 @@ static void tell(struct row *told, json_object *row, const struct model *model,
 		take_text(row, "stack", &told->chain);
 		told->tone = event->exit ? told->tone : TONE_WARNING;
 	} else if (type == KFDT_DISPATCH) {
-		json_object *fields = json_object_new_object();
+		struct json_writer fields = { .makes_tree = true };
 
 		tell_dispatch(told, event, false);
-		json_set_runtime_note(fields, event);
-		json_set(row, "fields", fields);
+		json_open_object(&fields, NULL);
+		json_put_runtime_note(&fields, event);
+		json_set(row, "fields", fields.tree);
+		text_free(&fields.text);
 	} else if (type == KFDT_PHASE || type == KFDT_SPAN_BEGIN) {
 		uint64_t calls = type == KFDT_PHASE ? event->phase->calls : event->span->calls;
 

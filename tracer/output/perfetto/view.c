@@ -6,6 +6,7 @@
 #include "model/driver.h"
 #include "model/effects.h"
 #include "output/driver.h"
+#include "output/event_json.h"
 #include "output/findings.h"
 #include "output/perfetto/tracks.h"
 #include "output/story.h"
