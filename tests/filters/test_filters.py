@@ -115,6 +115,30 @@ def test_a_bad_filter_is_refused(kfdtrace, made, option, value):
     assert option in result.stderr and f"'{value}'" in result.stderr
 
 
+def test_times_in_the_wrong_order_are_refused(kfdtrace, made):
+    path = made(get_version())
+    result = kfdtrace("show", path, "--since", "2s", "--until", "1s")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "--since is later than --until" in result.stderr
+    assert "kept 1 of 1" in kfdtrace.text(path, "--since", "1us", "--until", "0ns,1us")
+
+
+@pytest.mark.parametrize("option, value, words", [
+    ("--gpu", "gpu0,gpu1", "has no gpu1, only gpu0"),
+    ("--object", "buf2,buf3", "has no buf3, only buf1 to buf2"),
+    ("--object", "queue1", "has no queue1, nor any other"),
+    ("--pid", "p1,p0", "has no p0, only p1"),
+    ("--since", "6us", "ends at 5 us, before the time of --since")])
+def test_a_wish_for_what_the_trace_lacks_is_answered(kfdtrace, made, option, value, words):
+    result = kfdtrace("show", made(alloc(1, 0x10000), alloc(2, 0x20000)), option, value)
+    assert (result.returncode, result.stderr) == (0, f"kfdtrace: the trace {words}\n")
+
+
+def test_a_log_without_times_cannot_be_filtered_by_them(kfdtrace):
+    result = kfdtrace("show", "-", "--until", "1s", input="ioctl(3, AMDKFD_IOC_SVM, 0x10) = 0")
+    assert "the trace has no times for --until to go by" in result.stderr
+
+
 def test_a_long_read_shows_progress_only_on_a_terminal(kfdtrace, tmp_path):
     log = tmp_path / "long.strace"
     log.write_text("ioctl(3, AMDKFD_IOC_GET_VERSION, 0x1000) = 0\n" * 140_000)

@@ -74,3 +74,20 @@ bool filter_options_take(struct filter *filter, int option, char *argument)
 	}
 	return true;
 }
+
+bool filter_options_agree(const struct filter *filter)
+{
+	uint64_t since_ns = UINT64_MAX, until_ns = 0;
+	const unsigned int both = BIT(BY_START) | BIT(BY_END);
+
+	for (size_t i = 0; i < filter->count; i++) {
+		if (filter->wishes[i].criterion == BY_START)
+			since_ns = MIN(since_ns, filter->wishes[i].number);
+		else if (filter->wishes[i].criterion == BY_END)
+			until_ns = MAX(until_ns, filter->wishes[i].number);
+	}
+	if ((filter->criteria & both) != both || since_ns <= until_ns)
+		return true;
+	message("--since is later than --until; both count from the start of the trace");
+	return false;
+}

@@ -25,5 +25,7 @@
 
 /* Takes getopt's result and its argument. Returns false after saying why. */
 bool filter_options_take(struct filter *filter, int option, char *argument);
+/* Returns false, after saying why, if no call of any trace could meet them all. */
+bool filter_options_agree(const struct filter *filter);
 
 #endif

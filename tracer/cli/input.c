@@ -9,6 +9,7 @@
 
 #include "cli/progress.h"
 #include "import/import.h"
+#include "trace/format.h"
 #include "trace/reader.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -34,23 +35,37 @@ static void pass_on(void *context, const struct kfdt_record *record)
 	sink_put(reading->sink, record);
 }
 
-static char *read_file(struct input *input, FILE *file, const struct record_sink *sink)
+static char *read_stream(struct reading *reading, FILE *stream, struct pace *pace)
 {
+	const struct record_sink sink = { pass_on, reading };
 	uint8_t bytes[IMPORT_HEAD_BYTES];
-	struct abi_bytes head = { bytes, fread(bytes, 1, sizeof(bytes), file) };
+	struct abi_bytes head = { bytes, fread(bytes, 1, sizeof(KFDT_FILE_MAGIC) - 1, stream) };
 
-	if (ferror(file))
+	if (!feof(stream) && !ferror(stream) && !trace_has_signature(head)) {
+		if (pace)
+			pace->may_interrupt = true;
+		head.size += fread(bytes + head.size, 1, sizeof(bytes) - head.size, stream);
+	}
+	if (ferror(stream) && errno != EINTR)
 		return xasprintf("%s", strerror(errno));
+	if (ferror(stream))
+		clearerr(stream);
 	if (trace_has_signature(head) || !import_is_text(head))
-		return trace_read_rest(file, head, sink);
-	return import_read(file, head, sink, &input->report);
+		return trace_read_rest(stream, head, &sink);
+	return import_read(stream, head, &sink, &reading->input->report);
 }
 
 bool input_read(struct input *input, const char *path, const struct record_sink *sink)
 {
+	return input_read_paced(input, path, sink, NULL);
+}
+
+bool input_read_paced(struct input *input, const char *path, const struct record_sink *sink,
+		      struct pace *pace)
+{
 	bool is_stdin = strcmp(path, "-") == 0;
-	FILE *file = is_stdin ? stdin : fopen(path, "re");
-	struct reading reading = { input, sink, { file } };
+	FILE *file = is_stdin ? stdin : fopen(path, "re"), *stream;
+	struct reading reading = { input, sink };
 	char *refusal;
 
 	*input = (struct input){ .name = is_stdin ? "standard input" : path };
@@ -58,8 +73,12 @@ bool input_read(struct input *input, const char *path, const struct record_sink 
 		message("%s: %s", path, strerror(errno));
 		return false;
 	}
-	refusal = read_file(input, file, &(struct record_sink){ pass_on, &reading });
+	reading.progress.fd = fileno(file);
+	stream = pace ? pace_open(pace, fileno(file)) : file;
+	refusal = read_stream(&reading, stream, pace);
 	progress_erase(&reading.progress);
+	if (pace)
+		fclose(stream);
 	if (!is_stdin)
 		fclose(file);
 	if (!refusal)

@@ -3,6 +3,7 @@
 #ifndef CLI_INPUT_H
 #define CLI_INPUT_H
 
+#include "cli/pace.h"
 #include "trace/record.h"
 #include "util/text.h"
 
@@ -15,6 +16,9 @@ struct input {
 
 /* @path is a file, or "-". Returns false, after saying why, if @sink got nothing at all. */
 bool input_read(struct input *input, const char *path, const struct record_sink *sink);
+/* The same, for results that come out as the input goes in. */
+bool input_read_paced(struct input *input, const char *path, const struct record_sink *sink,
+		      struct pace *pace);
 /*
  * Once the results are out, says where the input was damaged, or how much of a log was understood.
  * Returns whether it was whole.

@@ -19,6 +19,7 @@ cli_sources = files(
   'input_script.c',
   'main.c',
   'notices.c',
+  'pace.c',
   'progress.c',
   'record.c',
   'record_options.c',

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/terminal.h"
 
@@ -10,12 +11,12 @@
 
 void progress_draw(struct progress *progress)
 {
-	off_t done = ftello(progress->file);
+	off_t done = lseek(progress->fd, 0, SEEK_CUR);
 	struct stat status;
 
 	if (!has_idle_terminal())
 		return;
-	if (done >= 0 && fstat(fileno(progress->file), &status) == 0 && status.st_size > 0)
+	if (done >= 0 && fstat(progress->fd, &status) == 0 && status.st_size > 0)
 		fprintf(stderr, ERASE_LINE "kfdtrace: reading, %.0f%%",
 			100.0 * (double)done / (double)status.st_size);
 	else

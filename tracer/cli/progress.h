@@ -5,13 +5,12 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 
 #define PROGRESS_RECORDS (1U << 18)
 
-/* Set the file; the rest starts as zero. */
+/* Set the fd; the rest starts as zero. */
 struct progress {
-	FILE *file;
+	int fd;
 	uint64_t records;
 	bool is_drawn;
 };

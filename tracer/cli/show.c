@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -21,28 +22,30 @@ struct show {
 	bool verbose, canonical;
 	struct filter filter;
 	struct filtering filtering;
-	FILE *out;
-	struct timeline *timeline;
+	struct pace pace;
 };
+
+static void start_timeline(struct show *show)
+{
+	struct text_options options = { show->verbose, wants_colour(STDOUT_FILENO) };
+	FILE *out = results_open();
+	struct view *view = show->format == FORMAT_JSONL ? jsonl_view_new(out, show->verbose)
+							 : text_view_new(out, options);
+
+	if (show->filter.count)
+		view = filtered_view_new(view, &show->filter, &show->filtering);
+	show->pace.results = out;
+	show->pace.timeline = timeline_new(view);
+}
 
 /* Output starts with the first record, so that a file that is refused starts no pager. */
 static void put(void *context, const struct kfdt_record *record)
 {
 	struct show *show = context;
 
-	if (!show->timeline) {
-		struct text_options options = { show->verbose, wants_colour(STDOUT_FILENO) };
-		struct view *view;
-
-		show->out = results_open();
-		view = show->format == FORMAT_JSONL ? jsonl_view_new(show->out, show->verbose)
-						    : text_view_new(show->out, options);
-		show->timeline =
-			timeline_new(show->filter.count ? filtered_view_new(view, &show->filter,
-									    &show->filtering)
-							: view);
-	}
-	timeline_put(show->timeline, record);
+	if (!show->pace.timeline)
+		start_timeline(show);
+	pace_put(&show->pace, record);
 }
 
 static void tell_of_filtering(struct show *show)
@@ -50,11 +53,22 @@ static void tell_of_filtering(struct show *show)
 	struct filtering *filtering = &show->filtering;
 
 	if (show->format == FORMAT_TEXT)
-		fprintf(show->out, "\nThe filter kept %" PRIu64 " of %" PRIu64 " calls.\n%s",
-			filtering->shown, filtering->calls, text_string(&filtering->tenants));
+		fprintf(show->pace.results,
+			"\nThe filter kept %" PRIu64 " of %" PRIu64 " calls.\n%s", filtering->shown,
+			filtering->calls, text_string(&filtering->tenants));
 	else if (!filtering->shown)
 		message("the filter kept none of %" PRIu64 " calls", filtering->calls);
 	text_free(&filtering->tenants);
+}
+
+/* After the pager, whose screen they would spoil. */
+static void tell_of_absences(struct text *absences)
+{
+	char *rest = absences->data;
+
+	for (const char *line; (line = strsep(&rest, "\n")) && *line;)
+		message("%s", line);
+	text_free(absences);
 }
 
 static int show_file(struct show *show, const char *path)
@@ -62,12 +76,13 @@ static int show_file(struct show *show, const char *path)
 	struct input input;
 	bool written;
 
-	if (!input_read(&input, path, &(struct record_sink){ put, show }))
+	if (!input_read_paced(&input, path, &(struct record_sink){ put, show }, &show->pace))
 		return STATUS_TROUBLE;
-	timeline_finish(show->timeline);
+	timeline_finish(show->pace.timeline);
 	if (show->filter.count)
 		tell_of_filtering(show);
-	written = results_close(show->out);
+	written = results_close(show->pace.results);
+	tell_of_absences(&show->filtering.absences);
 	return input_finish(&input) && written ? STATUS_OK : STATUS_TROUBLE;
 }
 
@@ -115,7 +130,7 @@ static int parse_and_show(struct show *show, int argc, char **argv)
 								  &show->format))
 			return STATUS_TROUBLE;
 	}
-	if (!expect_one_operand(argc, argv, "FILE"))
+	if (!expect_one_operand(argc, argv, "FILE") || !filter_options_agree(&show->filter))
 		return STATUS_TROUBLE;
 	if (show->canonical &&
 	    (show->verbose || show->filter.count || show->format != FORMAT_TEXT)) {

@@ -2,12 +2,14 @@
 #include "cli/terminal.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "util/message.h"
 
 /* less is told to keep colours, and to leave at once if the text fits. An empty PAGER is none. */
@@ -45,18 +47,55 @@ bool has_idle_terminal(void)
 
 FILE *results_open(void)
 {
+	static char buffer[64 << 10];
+
 	results_have_begun = true;
-	if (is_capable_terminal(STDOUT_FILENO))
+	if (!isatty(STDOUT_FILENO))
+		setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	else if (is_capable_terminal(STDOUT_FILENO))
 		pager = popen(PAGER_COMMAND, "we");
 	if (!pager)
 		return stdout;
 	/* Ctrl-C is the pager's: if it ended us, the shell would prompt over the pager's screen. */
 	signal(SIGINT, SIG_IGN);
+	/* Only its status tells a pager that was quit from one that failed. */
+	signal(SIGPIPE, SIG_IGN);
 	return pager;
+}
+
+static bool reader_has_gone(FILE *results)
+{
+	struct pollfd out = { fileno(results) };
+
+	return poll(&out, 1, 0) == 1 && out.revents & (POLLERR | POLLHUP);
+}
+
+/* As the write would have done, if SIGPIPE were not ignored by our parent or while we record. */
+static _Noreturn void end_as_unread(void)
+{
+	signal(SIGPIPE, SIG_DFL);
+	raise(SIGPIPE);
+	_exit(128 + SIGPIPE);
+}
+
+static bool flush(FILE *results)
+{
+	return fflush(results) == 0 && !ferror(results);
+}
+
+void results_push(FILE *results)
+{
+	if (flush(results) && !reader_has_gone(results))
+		return;
+	if (results != pager && reader_has_gone(results))
+		end_as_unread();
+	_exit(results_close(results) ? STATUS_OK : STATUS_TROUBLE);
 }
 
 bool results_close(FILE *results)
 {
+	bool is_written = flush(results);
+
 	if (results == pager) {
 		pager = NULL;
 		if (pclose(results) == 0)
@@ -64,8 +103,10 @@ bool results_close(FILE *results)
 		message("the pager failed; set PAGER to another, or to nothing");
 		return false;
 	}
-	if (fflush(results) == 0 && !ferror(results))
+	if (is_written)
 		return true;
+	if (reader_has_gone(results))
+		end_as_unread();
 	message("cannot write to standard output: %s", strerror(errno));
 	return false;
 }

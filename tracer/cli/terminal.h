@@ -13,7 +13,12 @@ bool has_idle_terminal(void);
 
 /* The user's pager if standard output is a terminal; otherwise standard output. */
 FILE *results_open(void);
-/* Waits for the pager. Returns false, after saying why, if any of the results were not written. */
+/* Sends on what is buffered. Ends the program if nobody is reading, or if it cannot be written. */
+void results_push(FILE *results);
+/*
+ * Waits for the pager. Returns false, after saying why, if any of the results were not written; but
+ * if that is because nobody was reading, the program ends by SIGPIPE.
+ */
 bool results_close(FILE *results);
 
 #endif

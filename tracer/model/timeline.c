@@ -18,6 +18,7 @@ struct timeline {
 	bool started;
 	bool has_calls;
 	size_t first, count, bytes;
+	size_t lingering; /* the first so many */
 	struct held window[WINDOW_EVENTS];
 };
 
@@ -40,6 +41,7 @@ static void show_oldest(struct timeline *timeline)
 
 	timeline->first = (timeline->first + 1) % WINDOW_EVENTS;
 	timeline->count--;
+	timeline->lingering -= timeline->lingering != 0;
 	timeline->bytes -= weight(held.event);
 	if (event_is_call(held.event) && held.event->state == CALL_IN_FLIGHT) {
 		held.event->outlasted_window = true;
@@ -125,6 +127,15 @@ void timeline_show_until(struct timeline *timeline, uint64_t time_ns)
 	while (timeline->count && timeline->window[timeline->first].event->first->time_ns < time_ns)
 		show_oldest(timeline);
 	if (timeline->started)
+		timeline->view->flush(timeline->view);
+}
+
+void timeline_show_lingering(struct timeline *timeline, bool is_awaited)
+{
+	while (timeline->lingering)
+		show_oldest(timeline);
+	timeline->lingering = timeline->count;
+	if (timeline->started && (is_awaited || !timeline->count))
 		timeline->view->flush(timeline->view);
 }
 

@@ -34,5 +34,10 @@ struct totals timeline_finish(struct timeline *timeline);
 void timeline_put(void *timeline, const struct kfdt_record *record);
 /* For live output: shows all that began before @time_ns. */
 void timeline_show_until(struct timeline *timeline, uint64_t time_ns);
+/*
+ * Shows what was already held at the last such call. The view is flushed, which can cut a fold in
+ * two, if that leaves nothing or if it @is_awaited.
+ */
+void timeline_show_lingering(struct timeline *timeline, bool is_awaited);
 
 #endif

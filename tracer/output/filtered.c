@@ -8,6 +8,8 @@
 #include "util/clock.h"
 
 #define TENANTS_MAX 100
+/* With no match for so long, those that wait to be folded with the next are shown. */
+#define PASSED_OVER_MAX 100000
 
 /* A phase's start, until something in its process is shown. */
 struct heading {
@@ -23,6 +25,7 @@ struct filtered {
 	const struct model *model;
 	struct filtering *result;
 	struct heading *headings;
+	uint64_t passed_over; /* events since the last match */
 	struct tenant {
 		struct object *buffer;
 		uint64_t address;
@@ -99,8 +102,12 @@ static void show(struct view *view, const struct event *event, enum showing show
 	}
 	if (type == KFDT_PROCESS_EXIT)
 		settle_heading(filtered, event->process, false);
-	if (!is_always_shown(type) && !filter_admits(filter, filtered->model, event))
+	if (!is_always_shown(type) && !filter_admits(filter, filtered->model, event)) {
+		if (++filtered->passed_over == PASSED_OVER_MAX)
+			filtered->inner->flush(filtered->inner);
 		return;
+	}
+	filtered->passed_over = 0;
 	filtered->result->shown += counts;
 	for (const struct wish *wish = filter->wishes; wish < filter->wishes + filter->count;
 	     wish++)
@@ -137,6 +144,43 @@ static void add_tenant(struct text *text, const struct model *model, const struc
 	text_add(text, buffer->ended.number ? ".\n" : " on; no call freed it.\n");
 }
 
+/* For a name such as gpu7, where the trace has @count of them, numbered from @first. */
+static void check_name(struct text *absences, const char *prefix, uint64_t number, uint64_t first,
+		       uint64_t count)
+{
+	if (number - first < count)
+		return;
+	text_printf(absences, "the trace has no %s%" PRIu64, prefix, number);
+	if (count)
+		text_printf(absences, ", only %s%" PRIu64, prefix, first);
+	if (count > 1)
+		text_printf(absences, " to %s%" PRIu64, prefix, first + count - 1);
+	text_add(absences, count ? "\n" : ", nor any other\n");
+}
+
+static void check_wish(struct text *absences, const struct model *model, const struct wish *wish)
+{
+	const struct totals *totals = &model->totals;
+	bool is_about_time = wish->criterion == BY_START || wish->criterion == BY_END;
+
+	if (wish->criterion == BY_GPU) {
+		check_name(absences, "gpu", wish->number, 0, model->gpus.count);
+	} else if (wish->criterion == BY_OBJECT) {
+		check_name(absences, object_kind_name(wish->kind), wish->number, 1,
+			   totals->objects[wish->kind]);
+	} else if (wish->criterion == BY_PROCESS && wish->is_ordinal) {
+		check_name(absences, "p", wish->number, 1, totals->processes);
+	} else if (is_about_time && !model->has_origin) {
+		text_printf(absences, "the trace has no times for --%s to go by\n",
+			    wish->criterion == BY_START ? "since" : "until");
+	} else if (wish->criterion == BY_START &&
+		   wish->number > model->latest_ns - model->origin_ns) {
+		text_add(absences, "the trace ends at ");
+		text_add_duration(absences, model->latest_ns - model->origin_ns);
+		text_add(absences, ", before the time of --since\n");
+	}
+}
+
 static void start(struct view *view, const struct model *model)
 {
 	filtered_of(view)->model = model;
@@ -159,6 +203,9 @@ static void finish(struct view *view)
 	}
 	if (filtered->has_more_tenants)
 		text_add(tenants, "Later buffers are shown only above.\n");
+	for (size_t i = 0; i < filtered->filter->count; i++)
+		check_wish(&filtered->result->absences, filtered->model,
+			   &filtered->filter->wishes[i]);
 	HASH_DRAIN(filtered->headings, free_heading);
 	filtered->inner->finish(filtered->inner);
 	free(filtered);

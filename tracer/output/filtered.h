@@ -9,7 +9,8 @@
 
 struct filtering {
 	uint64_t calls, shown;
-	struct text tenants; /* a line for each buffer that held a wished address */
+	struct text tenants;  /* a line for each buffer that held a wished address */
+	struct text absences; /* a line for each wish that names what the trace lacks */
 };
 
 /* Takes @inner. @result is complete once the view has finished. */
