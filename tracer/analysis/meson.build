@@ -3,7 +3,6 @@ analysis_sources = files(
   'check/failed_wait.c',
   'check/finding.c',
   'check/memory_refusal.c',
-  'check/ranking.c',
   'check/reading.c',
   'check/queue_arguments.c',
   'check/queue_buffers.c',

@@ -10,6 +10,7 @@ capture_sources = files(
   'mappings.c',
   'peek.c',
   'preload_source.c',
+  'render_node.c',
   'sampler.c',
   'smi_stream.c',
   'stacks.c',

@@ -4,12 +4,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "abi/drm.h"
 #include "abi/kfd.h"
+#include "capture/render_node.h"
 #include "util/proc.h"
 
 #define KFD_NUMBER_PATH "/sys/class/kfd/kfd/dev"
@@ -96,17 +95,10 @@ unsigned int nodes_find(struct watched_node nodes[NODES_MAX], pid_t pid)
 	return list.count;
 }
 
-/* The partitions of a GPU have render nodes with no driver link, so only another name excludes. */
 void nodes_find_other_drivers(bool has_other_driver[RENDER_MINORS])
 {
-	for (unsigned int i = 0; i < RENDER_MINORS; i++) {
-		char path[64], target[PATH_MAX] = "";
-
-		snprintf(path, sizeof(path), "/sys/dev/char/%d:%u/device/driver", DRM_MAJOR_NUMBER,
-			 DRM_FIRST_RENDER_MINOR + i);
-		has_other_driver[i] =
-			readlink(path, target, sizeof(target) - 1) > 0 && !strstr(target, "amdgpu");
-	}
+	for (unsigned int i = 0; i < RENDER_MINORS; i++)
+		has_other_driver[i] = render_node_has_other_driver(DRM_FIRST_RENDER_MINOR + i);
 }
 
 struct watched_node nodes_classify(const struct watched_node *nodes, unsigned int count,

@@ -13,6 +13,7 @@
 #include "abi/drm.h"
 #include "abi/kfd.h"
 #include "capture/preload/peek.h"
+#include "capture/render_node.h"
 #include "util/macros.h"
 
 /* Higher ones are looked up at each call. */
@@ -36,16 +37,6 @@ static _Atomic dev_t kfd_number;
 static _Atomic dev_t stand_in_device;
 static atomic_bool looked_for_stand_in;
 
-/* snprintf() is not safe in a signal handler. */
-static char *append_number(char *end, unsigned int number)
-{
-	if (number >= 10)
-		end = append_number(end, number / 10);
-	*end++ = (char)('0' + number % 10);
-	*end = '\0';
-	return end;
-}
-
 /* Through libc, so that a preloaded stand-in for the device has its say. */
 static bool is_file(const struct stat *file, const char *path)
 {
@@ -56,21 +47,6 @@ static bool is_file(const struct stat *file, const char *path)
 	if (S_ISCHR(file->st_mode) && S_ISCHR(named.st_mode))
 		return file->st_rdev == named.st_rdev;
 	return file->st_dev == named.st_dev && file->st_ino == named.st_ino;
-}
-
-/* The partitions of a GPU have render nodes with no driver link, so only another name excludes. */
-static bool has_other_driver(unsigned int render_minor)
-{
-	char path[64], target[256];
-	char *end = append_number(stpcpy(path, "/sys/dev/char/"), DRM_MAJOR_NUMBER);
-	ssize_t length;
-
-	stpcpy(append_number(stpcpy(end, ":"), render_minor), "/device/driver");
-	length = readlink(path, target, sizeof(target) - 1);
-	if (length < 0)
-		return false;
-	target[length] = '\0';
-	return strstr(target, "amdgpu") == NULL;
 }
 
 static bool is_beside_stand_in(const struct stat *file)
@@ -87,12 +63,12 @@ static bool is_beside_stand_in(const struct stat *file)
 
 static uint16_t classify_stand_in(const struct stat *file)
 {
-	char path[32];
+	char path[RENDER_NODE_PATH_MAX];
 
 	if (is_file(file, KFD_PATH))
 		return KFD;
 	for (unsigned int minor = DRM_FIRST_RENDER_MINOR;; minor++) {
-		append_number(stpcpy(path, DRM_RENDER_PATH), minor);
+		render_node_path(path, minor);
 		if (is_file(file, path))
 			return minor;
 		if (access(path, F_OK) < 0)
@@ -119,7 +95,8 @@ static uint16_t classify(int fd)
 		return OTHER;
 	if (major(file.st_rdev) != DRM_MAJOR_NUMBER)
 		return is_kfd_node(&file) ? KFD : OTHER;
-	if (minor(file.st_rdev) < DRM_FIRST_RENDER_MINOR || has_other_driver(minor(file.st_rdev)))
+	if (minor(file.st_rdev) < DRM_FIRST_RENDER_MINOR ||
+	    render_node_has_other_driver(minor(file.st_rdev)))
 		return OTHER;
 	return MIN(minor(file.st_rdev), UINT16_MAX);
 }
@@ -202,7 +179,8 @@ static uint16_t classify_path(const char *path)
 	if (strncmp(path, DRM_RENDER_PATH, prefix) != 0)
 		return OTHER;
 	minor = strtoul(path + prefix, &end, 10);
-	if (*end || minor < DRM_FIRST_RENDER_MINOR || minor > UINT16_MAX || has_other_driver(minor))
+	if (*end || minor < DRM_FIRST_RENDER_MINOR || minor > UINT16_MAX ||
+	    render_node_has_other_driver(minor))
 		return OTHER;
 	return minor;
 }

@@ -1,4 +1,5 @@
 preload_sources = files(
+  '../render_node.c',
   'call.c',
   'fds.c',
   'hook_fd.c',

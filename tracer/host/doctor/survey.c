@@ -21,7 +21,7 @@ struct survey {
 	bool has_hung;
 };
 
-json_object *survey_environment(void)
+static json_object *survey_environment(void)
 {
 	json_object *variables = json_object_new_object();
 

@@ -15,8 +15,7 @@ question survey_kfd;
 /* Every copy of ROCr and of the thunk. */
 question survey_runtimes;
 
-/* These two wait for nothing. */
+/* It waits for nothing. */
 json_object *survey_kernel_log(void);
-json_object *survey_environment(void);
 
 #endif

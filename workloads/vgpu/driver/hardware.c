@@ -16,7 +16,7 @@ enum access {
 	ACCESS_EXCHANGE, /* the data is two 64-bit words: what is expected, and what is desired */
 };
 
-bool queue_is_stopped(const struct queue *queue)
+static bool queue_is_stopped(const struct queue *queue)
 {
 	return queue->destroyed || queue->process->faulted;
 }

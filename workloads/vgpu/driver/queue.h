@@ -91,7 +91,6 @@ bool queue_poll(struct queue *queue, uint64_t *doorbell, struct ring *ring);
 
 /* Sleeps a little; longer, the longer it is since queue->idle_since. */
 bool queue_pause(struct queue *queue);
-bool queue_is_stopped(const struct queue *queue);
 
 /* Stops the process's queues, and tells the runtime of a memory fault at queue->miss. */
 void queue_fault(struct queue *queue, const char *reason);
