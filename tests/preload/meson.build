@@ -42,4 +42,21 @@ executable('streams', 'streams.c', override_options: unsanitized)
 executable('streams-static', 'streams.c', link_args: '-static', override_options: unsanitized)
 shared_library('shim', 'shim.c', override_options: unsanitized)
 
+test(
+  'large_pages',
+  executable(
+    'large_pages',
+    'large_pages.c',
+    '../../tracer/capture/preload/lock.c',
+    '../../tracer/capture/preload/peek.c',
+    '../../tracer/capture/preload/real.c',
+    include_directories: tracer_headers,
+    dependencies: [cmocka, threads],
+    override_options: unsanitized,
+  ),
+  env: test_env,
+  protocol: 'tap',
+  suite: 'preload',
+)
+
 pytest_files += files('test_preload_scenarios.py', 'test_preload_surroundings.py')

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "capture/preload/real.h"
 #include "util/clock.h"
@@ -151,6 +152,8 @@ static bool has_waited_enough(uint64_t *deadline_ns)
 static struct claim *stake(const struct hold *hold, enum purpose purpose, uintptr_t start,
 			   size_t size)
 {
+	/* Memory is removed in whole pages, of this machine's size. */
+	uintptr_t first_page = start & ~((uintptr_t)getpagesize() - 1);
 	uint64_t deadline_ns = 0;
 
 	do {
@@ -160,9 +163,7 @@ static struct claim *stake(const struct hold *hold, enum purpose purpose, uintpt
 
 			if (!hold_try(hold, &claim->owner))
 				continue;
-			/* Memory is removed in whole pages. */
-			atomic_store_explicit(&claim->start, start & ~(PAGE - 1),
-					      memory_order_relaxed);
+			atomic_store_explicit(&claim->start, first_page, memory_order_relaxed);
 			atomic_store_explicit(&claim->end, end, memory_order_relaxed);
 			claim->purpose = purpose;
 			return claim;
