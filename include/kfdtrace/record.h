@@ -179,7 +179,7 @@ struct kfdt_part {
 	uint32_t size;
 };
 
-/* What the queue's two pointers held: packets for AQL, and otherwise as the engine counts. */
+/* The queue's two pointers: packets for AQL, bytes for SDMA, and words for PM4. */
 struct kfdt_queue_sample {
 	uint64_t read;
 	uint64_t write;

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from ebpf.conftest import require_privilege
-from recording.conftest import start  # noqa: F401 (a fixture)
+from recording.conftest import namespaces, start  # noqa: F401 (fixtures)
 
 SMI_EVENTS = "0xc0084b1f"
 FUSE = "--virtual", "--transport", "fuse"
@@ -48,6 +48,13 @@ def test_without_privilege_it_says_what_is_missing(kfdtrace, fault):
     assert "CAP_SYS_ADMIN" in reason and f"events are missing: {reason}\n" in result.stderr
     assert "Memory access fault" in result.stderr
     assert "smi_event" not in {line["type"] for line in lines}
+
+
+def test_root_in_a_user_namespace_is_told_what_is_missing(kfdtrace, root, namespaces):  # noqa: F811
+    result = kfdtrace("virtual", "--transport", "fuse", "--", "unshare", "--map-root-user",
+                      kfdtrace.program, "record", "--", "true")
+    reason = kfdtrace.jsonl("trace.kfdt")[0]["driver_events_missing"]["smi"]
+    assert "user namespace" in reason and f"events are missing: {reason}\n" in result.stderr
 
 
 def test_the_program_gains_no_call_fd_or_child(kfdtrace, root, tmp_path):
@@ -126,3 +133,16 @@ def test_a_stalled_process_is_sampled(start, options):  # noqa: F811
     assert {line["cpu_ns"] <= line["time_ns"] + 10**7
             for line in samples(lines, "thread_sample", tid=spinner)} == {True}
     assert bool(samples(lines, "earlier", name="CREATE_QUEUE")) == is_flight
+
+
+def test_a_pm4_queue_that_has_gone_round_its_ring_is_not_stuck(start):  # noqa: F811
+    """As kfdtest's PM4Queue has it: the ring is 1024 words, and only the read pointer wraps."""
+    recording, pm4 = start(), 0
+    for read, write in (10, 3 * 1024 + 10), (1000, 3 * 1024 + 10), (1000, 10):
+        recording.ask("create_queue", read, write, 0, pm4)
+    lines = await_lines(recording, lambda lines: samples(lines, "queue_sample", object="queue3"),
+                        is_flight=False)
+    assert recording.finish() == 0
+    assert {(line["object"], line["read"], line["write"])
+            for line in samples(lines, "queue_sample")} == {
+        ("queue1", 3082, 3082), ("queue2", 3048, 3082), ("queue3", 1000, 10)}

@@ -85,7 +85,7 @@ def replace_with_gtt(page: mmap.mmap, render: int) -> None:
                                    shared_and_fixed, render, offset]))
 
 
-def create_queue(read: int, write: int, in_gtt: int) -> None:
+def create_queue(read: int, write: int, in_gtt: int, queue_type: int = AQL) -> None:
     """Its pointers stay as they are given, since nobody rings its doorbell."""
     render, page = acquire_vm(), mmap.mmap(-1, 8192)
     pages.append(page)
@@ -94,7 +94,7 @@ def create_queue(read: int, write: int, in_gtt: int) -> None:
     page[:16] = struct.pack("QQ", read, write)
     start = address_of(page)
     fcntl.ioctl(kfd, CREATE_QUEUE, bytearray(struct.pack(
-        "4Q6I32x", start + 4096, start + 8, start, 0, 4096, GPU_ID, AQL, 100, 7, 0)))
+        "4Q6I32x", start + 4096, start + 8, start, 0, 4096, GPU_ID, queue_type, 100, 7, 0)))
 
 
 def spin() -> int | None:

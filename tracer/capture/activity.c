@@ -87,6 +87,8 @@ static void add_queue(struct active_process *process, const struct kfdt_call *ex
 	queue->id = argument(exit, "queue_id");
 	queue->read_address = argument(exit, "read_pointer_address");
 	queue->write_address = argument(exit, "write_pointer_address");
+	if (argument(exit, "queue_type") == KFD_QUEUE_PM4)
+		queue->pm4_ring_words = argument(exit, "ring_size") / sizeof(uint32_t);
 	queue->in_gtt =
 		is_in_gtt(process, queue->read_address) && is_in_gtt(process, queue->write_address);
 	remove_queue(process, queue->id);

@@ -23,6 +23,7 @@ struct active_thread {
 struct active_queue {
 	uint32_t id;
 	uint64_t read_address, write_address;
+	uint32_t pm4_ring_words; /* 0 for any other type of queue */
 	bool in_gtt;
 
 	/* For the sampler. */

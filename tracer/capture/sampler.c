@@ -77,6 +77,17 @@ static void sample_thread(void *context, int tid)
 		sink_put_note(&look->sampler->sink, note, NULL);
 }
 
+/* A PM4 queue's read pointer wraps at the ring's end. From gfx9 on, its write pointer does not. */
+static struct kfdt_queue_sample unwrapped(const struct active_queue *queue,
+					  struct kfdt_queue_sample now)
+{
+	uint32_t words = queue->pm4_ring_words;
+
+	if (words && now.write >= words)
+		now.read = now.write - (now.write - now.read % words) % words;
+	return now;
+}
+
 static void sample_queue(const struct look *look, struct active_queue *queue,
 			 struct kfdt_queue_sample now)
 {
@@ -123,7 +134,7 @@ static void sample_queues(const struct look *look, pid_t live_thread)
 	} else {
 		for (queue = queues, peek = peeks; queue; queue = queue->hh.next, peek++)
 			if (!peek->error)
-				sample_queue(look, queue, peek->pointers);
+				sample_queue(look, queue, unwrapped(queue, peek->pointers));
 	}
 	free(peeks);
 }

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@
 #include "util/macros.h"
 
 #define PATIENCE_MS 3000
+#define FIRST_USER_NAMESPACE_INODE 0xeffffffdU
 #define OLDER_BUFFER_SIZE 1024
 #define ALL_PROCESSES BIT(63)
 /* The trace says better when a process starts and ends. */
@@ -144,7 +146,12 @@ bool smi_has_privilege(void)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	struct stat namespace;
 
+	/* The root of a rootless container has the capability, but not over the driver. */
+	if (stat("/proc/self/ns/user", &namespace) == 0 &&
+	    namespace.st_ino != FIRST_USER_NAMESPACE_INODE)
+		return false;
 	syscall(SYS_capget, &header, sets);
 	return sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
 }

@@ -35,7 +35,9 @@ static const char *open_streams(struct lookout_options *lookout, json_object *no
 	error = smi_streams_open(lookout->streams, lookout->stream_count);
 	if (error)
 		return strerrordesc_np(error);
-	return smi_has_privilege() ? NULL : "all but resets and throttling need CAP_SYS_ADMIN";
+	return smi_has_privilege() ? NULL
+				   : "all but resets and throttling need CAP_SYS_ADMIN, outside "
+				     "any user namespace";
 }
 
 static const char *open_log(struct lookout_options *lookout)
