@@ -1,6 +1,7 @@
 """What is particular to --api hsa, through the real ROCr on the virtual GPU."""
 
 import functools
+import os
 import re
 
 import pytest
@@ -25,6 +26,13 @@ def test_the_default_is_100_elements_on_the_gpu(vector_add):
 
 def test_copies_by_the_runtimes_own_kernels(vector_add):
     assert vector_add(HSA_ENABLE_SDMA="0").verdict == (0, "PASS: 100 of 100 elements correct")
+
+
+def test_an_apu_with_no_pool_computes_in_system_memory(vector_add, build):
+    preloaded = f"{os.environ.get('LD_PRELOAD', '')} {build}/tests/workloads/libno_device_pools.so"
+    result = vector_add(LD_PRELOAD=preloaded.strip())
+    assert result.verdict == (0, "PASS: 100 of 100 elements correct"), result.stderr
+    assert "has no memory of its own" in result.stdout
 
 
 def test_host_only_lists_the_same_agents(vector_add):

@@ -76,16 +76,6 @@ static bool find_pool(hsa_agent_t agent, uint32_t flag, hsa_amd_memory_pool_t *p
 	return CALL(hsa_amd_agent_iterate_memory_pools, agent, match_pool, &search);
 }
 
-static bool choose_local_pool(struct device *device)
-{
-	if (!find_pool(device->gpu, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
-		       &device->local_pool))
-		return false;
-	if (!device->local_pool.handle)
-		error(0, 0, "the GPU has no pool of device memory");
-	return device->local_pool.handle;
-}
-
 /* Each NUMA node is a CPU agent, and some have no memory. */
 static bool choose_system_pools(struct device *device, const struct agents *agents)
 {
@@ -105,19 +95,34 @@ static bool choose_system_pools(struct device *device, const struct agents *agen
 	return false;
 }
 
+/* An APU that shares the CPU's node has no memory of its own. */
+static bool choose_local_pool(struct device *device)
+{
+	if (!find_pool(device->gpu, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
+		       &device->local_pool))
+		return false;
+	if (!device->local_pool.handle) {
+		printf("the GPU has no memory of its own, and computes in the system's\n");
+		device->local_pool = device->staging_pool;
+	}
+	return true;
+}
+
 bool device_choose(struct device *device, const struct agents *agents, const char *kernel)
 {
-	return choose_gpu(device, agents, kernel) && choose_local_pool(device) &&
-	       choose_system_pools(device, agents);
+	return choose_gpu(device, agents, kernel) && choose_system_pools(device, agents) &&
+	       choose_local_pool(device);
 }
 
 bool device_allocate(const struct device *device, hsa_amd_memory_pool_t pool, size_t size,
 		     void **memory)
 {
+	bool is_systems = pool.handle == device->staging_pool.handle ||
+			  pool.handle == device->kernarg_pool.handle;
+
 	if (!CALL(hsa_amd_memory_pool_allocate, pool, size, 0, memory))
 		return false;
-	return pool.handle == device->local_pool.handle ||
-	       CALL(hsa_amd_agents_allow_access, 1, &device->gpu, NULL, *memory);
+	return !is_systems || CALL(hsa_amd_agents_allow_access, 1, &device->gpu, NULL, *memory);
 }
 
 bool device_free(void *memory)

@@ -81,6 +81,8 @@ static void publish(hsa_kernel_dispatch_packet_t *packet, unsigned dimensions)
 			  HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
 	uint32_t setup = dimensions << HSA_KERNEL_DISPATCH_PACKET_SETUP_DIMENSIONS;
 
+	/* A ring in device memory is write-combined, and a release alone does not order that. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	__atomic_store_n((uint32_t *)packet, header | setup << 16, __ATOMIC_RELEASE);
 }
 
