@@ -254,6 +254,28 @@ def test_memory(bare, gpu, available, expected):
     assert problems(bare.examine()) == expected
 
 
+def test_an_apus_small_carve_out_is_no_shortage(bare):
+    """In Linux 6.12 its bank is as large as TTM allows. Without /dev/kfd, there is only sysfs."""
+    bare.add_gpu(vram_used=GIB // 8)
+    bare.write("sys/dev/char/226:128/device/mem_info_vram_total", GIB // 2)
+    assert problems(bare.examine(MOCK_ERRNO=errno.EPERM)) == {"cgroup-denies": "error"}
+
+
+def test_ram_is_not_the_vram_of_an_apu_that_shares_the_cpus_node(bare):
+    bare.add_gpu(heap_type=0, cpu_cores_count=8)
+    bare.write("dev/kfd", f"1 17 {GIB // 2}")
+    assert problems(bare.examine()) == {}
+
+
+def test_a_partition_has_the_firmware_of_its_pci_device(machine):
+    machine.add_gpu(location_id=0x0301)
+    machine.write("sys/bus/pci/devices/0000:03:00.0/vbios_version", "113-M3000100-102")
+    machine.remove("sys/dev/char/226:129/device")
+    (machine.root / "sys/devices/platform/amdgpu_xcp_0").mkdir(parents=True)
+    (machine.root / "sys/dev/char/226:129/device").symlink_to("/sys/devices/platform/amdgpu_xcp_0")
+    assert "gpu1: mec 472, sdma 145, vbios 113-M3000100-102" in machine.examine().facts("firmware")
+
+
 @pytest.mark.parametrize("more, expected", [
     ([], {}), ([1], {"queue-slots": "warning"}), ([0], {"oversubscribed": "warning"})])
 def test_queues_are_counted_against_each_gpus_slots(machine, more, expected):

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +7,7 @@
 #include <unistd.h>
 
 #include "abi/rocm.h"
+#include "host/ask.h"
 #include "host/host.h"
 #include "host/sysfs.h"
 #include "util/alloc.h"
@@ -36,10 +38,28 @@ static void add_firmware_version(void *firmware, const char *path)
 	free(directory);
 }
 
-static json_object *firmware_of(json_object *properties)
+/* Past a GPU's first partition, a render node is a platform device's, which says nothing. */
+static char *device_directory(json_object *properties)
 {
 	int minor = json_object_get_int(json_member(properties, "drm_render_minor"));
-	char *device = xasprintf("/sys/dev/char/226:%d/device", minor);
+	char *device = xasprintf("/sys/dev/char/226:%d/device", minor), target[PATH_MAX] = "";
+	json_object *address;
+
+	if (readlink(device, target, sizeof(target) - 1) < 0 || !strstr(target, "amdgpu_xcp"))
+		return device;
+	free(device);
+	/* KFD puts the partition's number in place of the PCI function. */
+	address =
+		new_pci_location(json_object_get_int(json_member(properties, "domain")),
+				 json_object_get_int(json_member(properties, "location_id")) & ~7);
+	device = xasprintf("/sys/bus/pci/devices/%s", json_object_get_string(address));
+	json_object_put(address);
+	return device;
+}
+
+static json_object *firmware_of(json_object *properties)
+{
+	char *device = device_directory(properties);
 	json_object *firmware = json_object_new_object();
 
 	json_object_object_add(firmware, "vbios_version", sysfs_line(device, "vbios_version"));

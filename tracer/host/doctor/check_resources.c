@@ -6,6 +6,7 @@
 
 /* From here on the GPU's own scheduler, MES, takes the place of the runlist. */
 #define GFX1100 110000
+#define HEAP_SYSTEM 0
 #define HEAP_VRAM_PRIVATE 2
 #define SCARCE_FRACTION 20
 #define UNCOUNTED_FRACTION 4
@@ -17,14 +18,16 @@ static json_object *available_to_kfd(const struct exam *exam, json_object *gpu)
 			   string_at(gpu, "gpu_id"));
 }
 
-/* A partition has only its share of the device's. */
+/* A partition has only its share of the device's. An APU that shares the CPU's node lists RAM too.
+ */
 static uint64_t vram_of(json_object *gpu)
 {
 	json_object *bank;
 	uint64_t bytes = 0;
 
 	FOR_EACH(bank, value_at(gpu, "mem_banks"))
-		bytes += number_at(bank, "size_in_bytes");
+		if (number_at(bank, "heap_type") != HEAP_SYSTEM)
+			bytes += number_at(bank, "size_in_bytes");
 	return bytes;
 }
 
@@ -68,7 +71,8 @@ static void check_vram(struct exam *exam, json_object *gpu)
 	uint64_t unused = total - MIN(number_at(gpu, "memory.vram_used"), total);
 	uint64_t available = answer ? json_object_get_uint64(answer) : unused;
 
-	if ((answer || total) && available < vram / SCARCE_FRACTION) {
+	/* Where KFD gives an APU system memory for VRAM, what is left of its own says nothing. */
+	if ((answer || total >= vram) && available < vram / SCARCE_FRACTION) {
 		exam_find(exam, EXAM_WARNING, "vram-scarce", "%s has %s of its %s left.",
 			  string_at(gpu, "gpu"), size_in_words(available).text,
 			  size_in_words(vram).text);
