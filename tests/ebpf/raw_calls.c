@@ -78,6 +78,19 @@ static void every_call(void)
 	require(syscall(SYS_ioctl, kfd, AMDKFD_IOC_CREATE_EVENT, &event) < 0);
 }
 
+static void closes_by_other_calls(void)
+{
+	static const int copies[] = { 20, 21, 23, 900 };
+	int kfd = open_kfd();
+
+	for (size_t i = 0; i < COUNT(copies); i++)
+		require(dup2(kfd, copies[i]) == copies[i]);
+	require(dup2(99, 900) < 0 && dup3(STDOUT_FILENO, 900, O_APPEND) < 0);
+	require(close_range(23, 21, 0) < 0 && close_range(20, ~0U, CLOSE_RANGE_CLOEXEC) == 0);
+	require(dup2(STDOUT_FILENO, 20) == 20);
+	require(close_range(21, 21, 0) == 0 && close_range(20, ~0U, 0) == 0);
+}
+
 static void untouched_argument(void)
 {
 	struct kfd_ioctl_get_clock_counters_args args = { .gpu_id = 77 };
@@ -106,9 +119,6 @@ static void calls_of_32_bits(void)
 }
 
 const struct scenario scenarios[] = {
-	SCENARIO(every_open),
-	SCENARIO(every_call),
-	SCENARIO(untouched_argument),
-	SCENARIO(calls_of_32_bits),
-	{ 0 },
+	SCENARIO(every_open),         SCENARIO(every_call),       SCENARIO(closes_by_other_calls),
+	SCENARIO(untouched_argument), SCENARIO(calls_of_32_bits), { 0 },
 };

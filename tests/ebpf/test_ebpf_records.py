@@ -16,11 +16,9 @@ from preload_scenarios import SCENARIOS, STATUSES, Scenario, claimed_calls, trac
 from probe_log import by_thread
 from test_abi_round_trip import LAYOUTS, add_call, variants
 
-# The scenarios claim what preload sees. eBPF sees these calls too,
+# The scenarios claim what preload sees. eBPF sees these calls too.
 UNCLAIMED = {"closed_through_syscall": ["close"], "raw_ioctl_unseen": ["ioctl"],
              "open_through_syscall": ["open"], "closed_and_reused": ["fcntl"]}
-# but has no record for a close by close_range(), or by a dup2() over the device.
-CLOSED_UNSEEN = {"closed_and_reused": 3, "opened_as_a_stream": 1}
 # The kernel's account of an interruption is not the program's; and FUSE refuses creat().
 LEFT_OUT = {"interrupted_wait", "restarted_wait", "jump_out_of_a_wait", "cancelled_in_a_wait",
             "number_changes_hands_unseen"}
@@ -128,6 +126,12 @@ def test_every_way_to_open_is_seen(raw):
         ("/dev/kfd", os.O_DIRECTORY), ("/dev/dri/renderD191", os.O_RDWR)]
 
 
+def test_a_close_by_another_call_is_recorded_only_if_it_happens(raw):
+    trace = raw("closes_by_other_calls")
+    assert [(line["fd"], line["ret"]) for line in trace.of_type("close")] == [
+        (20, 0), (21, 0), (23, 0), (900, 0)]
+
+
 def test_an_untouched_page_is_unreadable_and_not_zero(raw):
     (call,) = raw("untouched_argument").ioctls()
     assert (call["in"], call["in_state"]) == (None, "unreadable")
@@ -160,8 +164,7 @@ def test_the_trace_holds_the_calls_that_a_scenario_claims(record, build, scenari
     assert trace.result.returncode == STATUSES.get(scenario.name, 0), trace.result.stderr
     claimed = claimed_calls(trace.result)
     found = collections.Counter(map(traced_call, calls_in(trace.lines)))
-    assert [call[2] for call in (claimed - found).elements()] == ["close"] * CLOSED_UNSEEN.get(
-        scenario.name, 0)
+    assert not claimed - found
     assert [call[2] for call in (found - claimed).elements()] == UNCLAIMED.get(scenario.name, [])
     assert not trace.of_type("warning", "lost")
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The eBPF backend's side in the kernel: the entry and exit of system calls on x86-64. */
 #include <asm/unistd_64.h>
+#include <linux/close_range.h>
 #include <linux/fcntl.h>
 #include <linux/limits.h>
 #include <linux/mman.h>
@@ -14,6 +15,8 @@
 
 #define ERRNO_MAX 4095
 #define NOT_TRACED (-1)
+/* A loop needs a bound, and each turn costs the verifier time at every start. */
+#define CLOSED_RANGE_MAX 1024
 
 /* The kernel gives its tracing helpers only to programs that the GPL's terms can apply to. */
 char program_license[] SEC("license") = "Dual MIT/GPL";
@@ -33,6 +36,7 @@ static __always_inline int syscall_of(uint64_t number)
 	case __NR_openat2:
 		return KFDT_OPEN;
 	case __NR_close:
+	case __NR_close_range:
 		return KFDT_CLOSE;
 	case __NR_dup:
 	case __NR_dup2:
@@ -228,6 +232,51 @@ static __always_inline void send_phase(uint32_t pid, uint64_t name)
 	send(draft);
 }
 
+/* For a device that another call is about to close. As with preload, it is a close of its own. */
+__noinline int send_close(uint32_t pid, uint32_t fd)
+{
+	int node = node_of_fd(fd);
+	struct draft *draft = node ? draft_on(DESK_ENTER) : NULL;
+
+	if (!draft)
+		return 0;
+	draft->call = (struct kfdt_call){
+		head_of(KFDT_ENTRY, sizeof(draft->call), pid, tid_of(bpf_get_current_task_btf())),
+		.syscall = KFDT_CLOSE,
+		.device = NODE_DEVICE(node),
+		.minor = NODE_MINOR(node),
+		.fd = (int32_t)fd,
+	};
+	draft->record.time_ns = bpf_ktime_get_boot_ns();
+	if (!send(draft))
+		return 0;
+	draft->record.type = KFDT_EXIT;
+	return send(draft);
+}
+
+__noinline int send_closed_range(uint32_t pid, uint32_t first, uint32_t last)
+{
+	last = MIN(last, bpf_get_current_task_btf()->files->fdt->max_fds);
+	for (uint32_t i = 0; i < CLOSED_RANGE_MAX; i++) {
+		uint32_t fd = first + i;
+
+		/* Or the verifier would follow each turn's bounds on the two ends. */
+		barrier_var(fd);
+		if (fd > last)
+			break;
+		send_close(pid, fd);
+	}
+	return 0;
+}
+
+/* Whether it is a dup2() or dup3() that will succeed, and so close whatever has the new number. */
+static __always_inline bool replaces_file(const struct arguments *args)
+{
+	return (args->number == __NR_dup2 ||
+		(args->number == __NR_dup3 && !((uint32_t)args->at[2] & ~O_CLOEXEC))) &&
+	       inode_of(args->at[0]);
+}
+
 /* In a 32-bit program the numbers mean other calls, and the driver refuses its open. */
 static __always_inline bool is_32_bit(const struct task_struct *task)
 {
@@ -305,6 +354,11 @@ int BPF_PROG(on_enter, struct pt_regs *regs, long number)
 		return 0;
 
 	args = arguments_in(regs);
+	if (number == __NR_close_range) {
+		if (process && !((uint32_t)args.at[2] & ~CLOSE_RANGE_UNSHARE))
+			send_closed_range(pid, args.at[0], args.at[1]);
+		return 0;
+	}
 	if (syscall == KFDT_OPEN)
 		node = node_of_path(path_in(&args));
 	else if (fd_in(syscall, &args) >= 0)
@@ -317,6 +371,8 @@ int BPF_PROG(on_enter, struct pt_regs *regs, long number)
 		send_phase(pid, args.at[2]);
 	else if (syscall == KFDT_OPEN)
 		note_time_of_open();
+	else if (process && replaces_file(&args))
+		send_close(pid, args.at[1]);
 	return 0;
 }
 
