@@ -13,7 +13,7 @@ from kfdt import Part, Record
 from synthetic import GPU_ID, note
 
 US, MS, S = 10**3, 10**6, 10**9
-THREAD_SAMPLE, QUEUE_SAMPLE, SMI_EVENT, INJECTED_DELAY = 16, 17, 18, 1 << 10
+LOG, THREAD_SAMPLE, QUEUE_SAMPLE, SMI_EVENT, INJECTED_DELAY = 14, 16, 17, 18, 1 << 10
 START = [synthetic.exec_(b"example"), synthetic.create_queue(0)]
 TIMEOUT = [note(kfdt.WARNING, b"timed out after 9 s", flags=kfdt.NO_THREAD),
            note(kfdt.PROCESS_EXIT, value=9)]
@@ -205,6 +205,21 @@ def test_a_reset_is_one_finding_and_leads_the_hang(found):
                          wait(after=struct.pack("<4I", 0, 1, 1, GPU_ID)), 5 * S, *TIMEOUT)
     assert reset["summary"] == "the driver reset gpu0, and its memory was lost"
     assert "memory error" in reset["cause"] and stuck["rule"] == "stuck-wait"
+
+
+def kernel_line(message):
+    return note(LOG, b"amdgpu 0000:03:00.0: amdgpu: " + message, flags=kfdt.NO_THREAD)
+
+
+QUEUES_RESET = kernel_line(b"Queues reset on process other tid 777 thread other pid 777")
+
+
+@pytest.mark.parametrize("steps, severity", [
+    ([QUEUES_RESET], "warning"),
+    ([QUEUES_RESET, wait(after=struct.pack("<4I", 1, 0, 0, GPU_ID))], "error"),
+    ([kernel_line(b"GPU reset begin!")], "error")])
+def test_a_reset_of_another_programs_queues_is_no_error(found, steps, severity):
+    assert verdicts(found(event(kind=3), *steps, EXIT)) == [("gpu-reset", severity)]
 
 
 def test_a_reset_in_the_kernels_log(logged):

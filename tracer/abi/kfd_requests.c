@@ -218,7 +218,8 @@ const struct abi_request abi_kfd_requests[ABI_REQUEST_NUMBERS] = {
 		{ AT(8, mode_mask), FLAGS32(kfd_runtime_modes) },
 		{ AT(12, capabilities_mask), FLAGS32(kfd_runtime_capabilities), OUT }) },
 
-	[0x26] = { KFD(DBG_TRAP, RW, 32, dbg_trap), .fields = kfd_dbg_trap_args, .nested = kfd_dbg_trap_nested },
+	[KFD_DBG_TRAP] = { KFD(DBG_TRAP, RW, 32, dbg_trap), .fields = kfd_dbg_trap_args,
+		.nested = kfd_dbg_trap_nested },
 
 	/* Mainline gives it no struct. AMD's header does. */
 	[KFD_CREATE_PROCESS] = { KFD(CREATE_PROCESS, _IOC_NONE, 8, create_process), .fields = FIELDS(

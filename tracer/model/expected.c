@@ -8,6 +8,7 @@
 
 #define XNACK_QUERY BIT(31)
 #define OUT_OF_TREE "only AMD's out-of-tree driver has it"
+#define PAGES_MOVED "the kernel was moving its pages; the thunk tries again"
 
 struct normal_failure {
 	enum kfd_request request;
@@ -28,7 +29,9 @@ static const struct normal_failure normal_failures[] = {
 	{ KFD_SET_XNACK_MODE, EPERM, "this kernel was built without SVM", "xnack_enabled",
 	  XNACK_QUERY, XNACK_QUERY, "probably this kernel or GPU lacks XNACK" },
 	{ KFD_SVM, EPERM, "this kernel was built without SVM" },
-	{ KFD_WAIT_EVENTS, EINTR, "a signal interrupted it" },
+	{ KFD_ALLOC_MEMORY_OF_GPU, EAGAIN, PAGES_MOVED },
+	{ KFD_SVM, EAGAIN, PAGES_MOVED },
+	{ KFD_DBG_TRAP, EAGAIN, "the debugger has no more events" },
 	{ KFD_CRIU_OP, ESRCH, "that process does not use KFD", "op", UINT32_MAX, KFD_CRIU_RESUME,
 	  "probably that process does not use KFD" },
 };
@@ -67,6 +70,9 @@ static const char *why_normal(const struct event *event, const struct gpus *gpus
 
 	if (abi_is_restart(call->error))
 		return "a signal interrupted it; it restarts or gives EINTR";
+	/* Not only waits sleep: a mapping waits for the GPU's page tables, and others for locks. */
+	if (call->syscall == KFDT_IOCTL && call->error == EINTR)
+		return "a signal interrupted it";
 	if (call->syscall == KFDT_OPEN && call->device == KFDT_DRM && gpus->count > 1 &&
 	    (call->error == ENOENT || call->error == EPERM))
 		return "a container need not be given every GPU";

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* One reset can be told by the driver's log, its SMI stream, a wait in each process and ROCr. */
 #include "abi/smi.h"
+#include "analysis/check/queues.h"
 #include "analysis/check/stall.h"
 #include "model/exception.h"
 
@@ -68,14 +69,18 @@ static void take_signs(struct inquiry *inquiry, struct event *event, unsigned in
 {
 	struct latest *latest = inquiry->state;
 	uint64_t now_ns = inquiry->model->latest_ns;
+	/* A reset of queues harms only their process, which then gets an exception of its own. */
+	enum severity severity =
+		signs & SIGN_QUEUES ? logged_failure_severity(event) : SEVERITY_ERROR;
 
 	if (latest->finding && now_ns - latest->time_ns < SAME_RESET_NS) {
 		finding_cite(latest->finding, event);
+		latest->finding->severity = MAX(latest->finding->severity, severity);
 	} else {
 		text_free(&latest->cause);
-		*latest = (struct latest){ report(inquiry, event, SEVERITY_ERROR, CERTAIN,
-						  latest->resets),
-					   .resets = latest->resets + 1, .time_ns = now_ns };
+		*latest =
+			(struct latest){ report(inquiry, event, severity, CERTAIN, latest->resets),
+					 .resets = latest->resets + 1, .time_ns = now_ns };
 	}
 	latest->signs |= signs;
 	latest->gpu_id = latest->gpu_id ? latest->gpu_id : gpu_id;
