@@ -104,7 +104,18 @@ def test_it_needs_no_privilege_no_home_and_nowhere_to_write(kfdtrace, build):
 
 
 def test_it_runs_from_a_directory_with_a_space_in_its_name(kfdtrace, build, tmp_path):
-    result = harness.install(build, tmp_path / "my tools")("run", "vector-add", "--virtual")
+    copy = harness.install(build, tmp_path / "my tools")
+    result = copy("run", "vector-add", "--virtual", TMPDIR=tmp_path)
+    assert (result.returncode, last_line(result)[:4]) == (0, "PASS")
+    assert "CREATE_QUEUE" in result.stdout
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_another_user_is_traced_from_such_a_directory(kfdtrace, build):
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        copy = harness.install(build, pathlib.Path(name) / "job:7")
+        result = copy("run", "vector-add", "--virtual", "--user", "nobody", TMPDIR=name)
     assert (result.returncode, last_line(result)[:4]) == (0, "PASS")
     assert "CREATE_QUEUE" in result.stdout
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The preload backend, as the collector sees it. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,12 +10,12 @@
 #include "capture/source.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/preloadable.h"
 
 struct preload_source {
 	struct source source;
 	struct lanes *lanes;
-	char *library;
-	int library_fd;
+	char library[PATH_MAX];
 };
 
 static struct preload_source *preload_of(const struct source *source)
@@ -35,7 +34,7 @@ static char *preload_list(const char *library)
 {
 	const char *others = getenv("LD_PRELOAD");
 	const char *sanitizer = others ? strstr(others, "san.so") : NULL;
-	int first = others ? (int)strcspn(others, ": ") : 0;
+	int first = others ? (int)strcspn(others, PRELOAD_SEPARATORS) : 0;
 
 	if (!others || !*others)
 		return xasprintf("%s", library);
@@ -60,17 +59,16 @@ static void prepare_command(struct source *source)
 
 static bool locate_library(struct preload_source *preload, const char *path)
 {
-	preload->library_fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (preload->library_fd < 0) {
+	int error;
+
+	if (access(path, R_OK) < 0) {
 		message("cannot open the preload library %s: %s", path, strerror(errno));
 		return false;
 	}
-	/* LD_PRELOAD has no way to quote its separators. */
-	if (strpbrk(path, " :"))
-		preload->library = xasprintf("/proc/%d/fd/%d", getpid(), preload->library_fd);
-	else
-		preload->library = xasprintf("%s", path);
-	return true;
+	error = preloadable_path(path, preload->library);
+	if (error)
+		message(NOT_PRELOADABLE, path, preload->library, strerror(-error));
+	return !error;
 }
 
 static size_t drain(struct source *source, const struct record_sink *sink)
@@ -105,9 +103,6 @@ static void free_source(struct source *source)
 
 	if (preload->lanes)
 		lanes_free(preload->lanes);
-	if (preload->library_fd >= 0)
-		close(preload->library_fd);
-	free(preload->library);
 	free(preload);
 }
 

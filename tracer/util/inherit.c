@@ -290,8 +290,7 @@ void inherit_start(const char *variable, enum inherit_place place,
 	library_place = place;
 	if (watcher)
 		observer = *watcher;
-	/* From a directory that LD_PRELOAD cannot name, it was found through LD_LIBRARY_PATH. */
-	library = strchr(self.dli_fname, ' ') ? basename(self.dli_fname) : self.dli_fname;
+	library = self.dli_fname;
 	if (lookup(environ, hidden_name))
 		hide();
 }

@@ -5,6 +5,7 @@ util_sources = files(
   'json.c',
   'markup.c',
   'message.c',
+  'preloadable.c',
   'proc.c',
   'ranges.c',
   'scan.c',
@@ -14,3 +15,5 @@ util_sources = files(
 
 # For preloaded libraries only, the virtual GPU's included: it replaces functions of libc.
 preload_inherit = declare_dependency(sources: 'inherit.c', include_directories: tracer_headers)
+# For the virtual GPU's launcher.
+preloadable = declare_dependency(sources: 'preloadable.c', include_directories: tracer_headers)

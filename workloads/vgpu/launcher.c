@@ -12,12 +12,12 @@
 #include "command.h"
 #include "driver/gpu.h"
 #include "help_text.h"
+#include "util/preloadable.h"
 
 #define LIBRARY "libkfdtrace-vgpu.so"
 #define SERVER "kfdtrace-vgpud"
 #define COMPANION_PATH_MAX (PATH_MAX + NAME_MAX)
 #define SETTINGS_MAX 64
-#define PRELOAD_SEPARATORS ": "
 
 struct settings {
 	bool is_fuse;
@@ -119,12 +119,16 @@ static void find_companion(char path[COMPANION_PATH_MAX], const char *name)
 }
 
 /* The loader would only warn of a library that it cannot load, and run COMMAND without it. */
-static void find_library(char path[COMPANION_PATH_MAX])
+static void find_library(char library[PATH_MAX])
 {
+	char path[COMPANION_PATH_MAX];
+	int error;
+
 	find_companion(path, LIBRARY);
 	must(access(path, R_OK), "read %s", path);
-	if (strchr(path, ':'))
-		fail(OWN_FAILURE, "cannot preload %s: its path has a colon", path);
+	error = preloadable_path(path, library);
+	if (error)
+		fail(OWN_FAILURE, NOT_PRELOADABLE, path, library, strerror(-error));
 }
 
 static bool is_listed(const char *list, const char *library)
@@ -154,20 +158,6 @@ static void append_to_list(const char *variable, const char *item)
 	free(list);
 }
 
-/* The device goes last: a tracer behind it would see none of its calls. */
-static void preload(char *library)
-{
-	/* LD_PRELOAD cannot hold a space, but the path that it is searched in can. */
-	if (strchr(library, ' ')) {
-		char *slash = strrchr(library, '/');
-
-		*slash = '\0';
-		append_to_list("LD_LIBRARY_PATH", library);
-		library = slash + 1;
-	}
-	append_to_list("LD_PRELOAD", library);
-}
-
 /* It is a program of its own so that the default transport does not need libfuse. */
 static void become_server(char **command)
 {
@@ -185,7 +175,7 @@ int main(int argc, char **argv)
 				     .driver = DEFAULT_DRIVER,
 				     .model = INTERPRETED_MODEL };
 	char **command = parse_options(argc, argv, &settings);
-	char library[COMPANION_PATH_MAX];
+	char library[PATH_MAX];
 
 	publish(&settings);
 	if (strcmp(settings.model, INTERPRETED_MODEL) != 0)
@@ -196,7 +186,8 @@ int main(int argc, char **argv)
 	if (settings.is_fuse)
 		become_server(command);
 	find_library(library);
-	preload(library);
+	/* The device goes last: a tracer behind it would see none of its calls. */
+	append_to_list("LD_PRELOAD", library);
 	/* AddressSanitizer refuses to start unless it is the first library. */
 	append_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
 	become_command(command);

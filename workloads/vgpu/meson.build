@@ -20,4 +20,5 @@ subdir('fuse')
 
 vgpu_launcher = declare_dependency(
   sources: [vgpu_command_sources, vgpu_model_sources, help_text, files('launcher.c')],
+  dependencies: preloadable,
 )
