@@ -121,6 +121,15 @@ link_target = run_command(
 ).stdout().strip()
 install_symlink('kfdtrace', pointing_to: link_target, install_dir: get_option('bindir'))
 
+doc_dir = get_option('datadir') / 'doc/kfdtrace'
+install_data('README.md', 'LICENSE', install_dir: doc_dir)
+install_subdir(
+  'docs',
+  install_dir: doc_dir,
+  exclude_directories: 'man',
+  exclude_files: ['meson.build', 'schemas/meson.build'],
+)
+
 install_headers('include/kfdtrace/marker.h', subdir: 'kfdtrace')
 import('pkgconfig').generate(
   name: 'kfdtrace',

@@ -58,6 +58,7 @@ subdir('design')
 if get_option('b_sanitize') == 'none'
   subdir('docs')
 endif
+subdir('install')
 
 fs = import('fs')
 foreach file : pytest_files

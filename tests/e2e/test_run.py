@@ -110,6 +110,7 @@ def test_it_runs_from_a_directory_with_a_space_in_its_name(kfdtrace, build, tmp_
     assert "CREATE_QUEUE" in result.stdout
 
 
+@pytest.mark.unsanitized
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 def test_another_user_is_traced_from_such_a_directory(kfdtrace, build):
     with tempfile.TemporaryDirectory() as name:

@@ -1,0 +1,4 @@
+# A sanitized build is not one to install.
+if get_option('b_sanitize') == 'none'
+  pytest_files += files('test_install_packages.py', 'test_install_parts.py', 'test_install_prefix.py')
+endif
