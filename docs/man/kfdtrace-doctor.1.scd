@@ -33,13 +33,15 @@ so one that hangs is a finding.
 *--timeout* _SECONDS_
 	How long the driver may take to answer (default: 10).
 
-*--virtual*
-	Examine the virtual GPU in place of this machine's.
-
-*--gpus* _N_
-	The same, with N of them.
-
 ; include help
+
+## The virtual GPU
+
+*--virtual*
+	Examine the virtual GPU in place of this machine's. The options below
+	imply this one.
+
+; include virtual-machine
 
 # EXAMPLES
 

@@ -53,6 +53,14 @@ def test_the_virtual_gpu_is_healthy_and_expects_the_sizes_that_rocr_gives(kfdtra
     assert sizes[1].startswith(f"gpu1: ctl_stack_size {queue['ctl_stack_size']:#x}, ")
 
 
+def test_the_virtual_gpu_can_be_another_chip_behind_another_driver(kfdtrace):
+    result = kfdtrace("doctor", "--gpu-model", "gfx942", "--driver", "6.12", "--timeout", 200,
+                      "--format", "json")
+    machine = json.loads(result.stdout)["machine"]
+    assert machine["topology"][1]["properties"]["gfx_target_version"] == 90402
+    assert (machine["virtual"], machine["kfd"]["open"]["minor"]) == (True, 17)
+
+
 def test_a_healthy_machine_is_described_and_left_as_it_was(machine):
     def snapshot():
         return {path: path.stat().st_mtime_ns for path in machine.root.rglob("*")}

@@ -6,12 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/arguments.h"
 #include "cli/words.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
-#define VIRTUAL_GPUS_MAX 8
 #define OWN_PROGRAM "/proc/self/exe"
 
 static char *own_path(void)
@@ -59,31 +57,6 @@ void exec_virtual(char *const *arguments)
 	message("cannot run %s: %s", program, strerror(errno));
 	words_free(&argv);
 	free(program);
-}
-
-bool virtual_gpu_count_is_valid(const char *text)
-{
-	char *end;
-	long count = strtol(text, &end, 10);
-
-	if (*text >= '1' && *text <= '9' && !*end && count <= VIRTUAL_GPUS_MAX)
-		return true;
-	message("--gpus must be a number from 1 to %d, not '%s'", VIRTUAL_GPUS_MAX, text);
-	return false;
-}
-
-bool virtual_driver_is_valid(const char *text)
-{
-	static const char *const drivers[] = { "6.1", "6.12", NULL };
-
-	return parse_choice("--driver", text, drivers, &(unsigned int){ 0 });
-}
-
-bool virtual_model_is_valid(const char *text)
-{
-	static const char *const models[] = { "gfx906", "gfx942", "gfx1100", NULL };
-
-	return parse_choice("--gpu-model", text, models, &(unsigned int){ 0 });
 }
 
 static bool is_present(const char *name)

@@ -15,11 +15,6 @@ struct virtual_machine {
 	const char *transport, *gpus, *driver, *model;
 };
 
-/* Each says why, if it is not. */
-bool virtual_gpu_count_is_valid(const char *text);
-bool virtual_driver_is_valid(const char *text);
-bool virtual_model_is_valid(const char *text);
-
 /* Says so, if the build left them out. */
 bool workloads_are_built(void);
 

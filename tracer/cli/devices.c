@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "output/devices.h"
 
-#include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/companion.h"
+#include "cli/machine_options.h"
 #include "cli/terminal.h"
 #include "host/host.h"
 #include "util/clock.h"
@@ -35,13 +34,11 @@ int command_devices(int argc, char **argv)
 {
 	static const char *const formats[] = { "text", "json", NULL };
 	static const struct option options[] = {
-		{ "driver", required_argument, NULL, 'd' },
 		{ "format", required_argument, NULL, 'f' },
-		{ "gpu-model", required_argument, NULL, 'm' },
-		{ "gpus", required_argument, NULL, 'g' },
 		{ "timeout", required_argument, NULL, 't' },
 		{ "virtual", no_argument, NULL, 'V' },
 		{ "help", no_argument, NULL, 'h' },
+		MACHINE_OPTIONS,
 		{ 0 },
 	};
 	uint64_t timeout_ns = DEFAULT_TIMEOUT_NS;
@@ -54,17 +51,12 @@ int command_devices(int argc, char **argv)
 			return print_help(HELP_DEVICES);
 		if (option == 'V')
 			is_virtual = true;
-		else if (option == 'g')
-			is_valid = is_virtual = virtual_gpu_count_is_valid(machine.gpus = optarg);
-		else if (option == 'd')
-			is_valid = is_virtual = virtual_driver_is_valid(machine.driver = optarg);
-		else if (option == 'm')
-			is_valid = is_virtual = virtual_model_is_valid(machine.model = optarg);
+		else if (option == 'f')
+			is_valid = parse_choice("--format", optarg, formats, &format);
 		else if (option == 't')
 			is_valid = parse_seconds("--timeout", optarg, &timeout_ns);
 		else
-			is_valid =
-				option == 'f' && parse_choice("--format", optarg, formats, &format);
+			is_valid = is_virtual = machine_options_take(&machine, option);
 	}
 	if (is_valid && optind < argc)
 		message("devices takes no operand, so '%s' is one too many", argv[optind]);

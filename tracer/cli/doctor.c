@@ -5,9 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/companion.h"
+#include "cli/machine_options.h"
 #include "cli/terminal.h"
 #include "host/doctor/doctor.h"
 #include "host/host.h"
@@ -101,15 +100,12 @@ static bool take_option(struct request *request, int option, char **argv)
 		return true;
 	case 't':
 		return parse_seconds("--timeout", optarg, &request->timeout_ns);
-	case 'g':
-		request->machine.gpus = optarg;
-		request->is_virtual = true;
-		return virtual_gpu_count_is_valid(optarg);
 	case 'V':
 		request->is_virtual = true;
 		return true;
 	default:
-		return false;
+		request->is_virtual = true;
+		return machine_options_take(&request->machine, option);
 	}
 }
 
@@ -119,9 +115,9 @@ int command_doctor(int argc, char **argv)
 		{ "format", required_argument, NULL, 'f' },
 		{ "report", optional_argument, NULL, 'r' },
 		{ "virtual", no_argument, NULL, 'V' },
-		{ "gpus", required_argument, NULL, 'g' },
 		{ "timeout", required_argument, NULL, 't' },
 		{ "help", no_argument, NULL, 'h' },
+		MACHINE_OPTIONS,
 		{ 0 },
 	};
 	struct request request = { .timeout_ns = 10 * NS_PER_S };

@@ -17,6 +17,7 @@ cli_sources = files(
   'gpu_choice.c',
   'input.c',
   'input_script.c',
+  'machine_options.c',
   'main.c',
   'notices.c',
   'pace.c',

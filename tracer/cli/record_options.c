@@ -35,20 +35,11 @@ bool record_options_take(struct record_options *options, int option, char **argv
 			return false;
 		options->backend = choice;
 		return true;
-	case OPTION_DRIVER:
-		options->driver = optarg;
-		return virtual_driver_is_valid(optarg);
 	case OPTION_DURATION:
 		return parse_seconds("--duration", optarg, &options->duration_ns);
 	case OPTION_FLIGHT_RECORDER:
 		return parse_size("--flight-recorder", optarg, FLIGHT_SIZE_MIN,
 				  &options->flight_size);
-	case OPTION_GPU_MODEL:
-		options->gpu_model = optarg;
-		return virtual_model_is_valid(optarg);
-	case OPTION_GPUS:
-		options->gpus = optarg;
-		return virtual_gpu_count_is_valid(optarg);
 	case OPTION_INJECT:
 		return injection_add(&options->injection, optarg);
 	case OPTION_KERNEL:
@@ -77,7 +68,7 @@ bool record_options_take(struct record_options *options, int option, char **argv
 	case OPTION_TIMEOUT:
 		return parse_seconds("--timeout", optarg, &options->timeout_ns);
 	case OPTION_TRANSPORT:
-		options->transport = optarg;
+		options->machine.transport = optarg;
 		return parse_choice("--transport", optarg, transports, &choice);
 	case OPTION_USER:
 		options->has_user = true;
@@ -86,16 +77,18 @@ bool record_options_take(struct record_options *options, int option, char **argv
 		options->is_virtual = true;
 		return true;
 	default:
-		return false;
+		return machine_options_take(&options->machine, option);
 	}
 }
 
 struct virtual_machine record_options_machine(const struct record_options *options)
 {
-	bool needs_system_calls = !options->transport && options->backend == BACKEND_EBPF;
+	struct virtual_machine machine = options->machine;
 
-	return (struct virtual_machine){ needs_system_calls ? "fuse" : options->transport,
-					 options->gpus, options->driver, options->gpu_model };
+	/* eBPF sees only real system calls. */
+	if (!machine.transport && options->backend == BACKEND_EBPF)
+		machine.transport = "fuse";
+	return machine;
 }
 
 static bool is_inproc(const char *transport)
@@ -121,7 +114,7 @@ static const char *backend_conflict(const struct record_options *options)
 		return "--on-full wait cannot go with --backend ebpf: an eBPF program cannot wait, "
 		       "so "
 		       "it drops calls and counts them";
-	if (is_inproc(options->transport) || is_inproc(getenv(VIRTUAL_GPU_VARIABLE)))
+	if (is_inproc(options->machine.transport) || is_inproc(getenv(VIRTUAL_GPU_VARIABLE)))
 		return "eBPF cannot see the inproc virtual GPU, which takes no system calls; use "
 		       "--transport fuse";
 	return NULL;
@@ -129,13 +122,13 @@ static const char *backend_conflict(const struct record_options *options)
 
 static const char *conflict(const struct record_options *options)
 {
-	if (options->transport && !options->is_virtual)
+	if (options->machine.transport && !options->is_virtual)
 		return "--transport goes with --virtual";
-	if (options->gpus && !options->is_virtual)
+	if (options->machine.gpus && !options->is_virtual)
 		return "--gpus goes with --virtual";
-	if (options->driver && !options->is_virtual)
+	if (options->machine.driver && !options->is_virtual)
 		return "--driver goes with --virtual";
-	if (options->gpu_model && !options->is_virtual)
+	if (options->machine.model && !options->is_virtual)
 		return "--gpu-model goes with --virtual";
 	if (backend_conflict(options))
 		return backend_conflict(options);

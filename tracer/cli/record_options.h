@@ -4,14 +4,13 @@
 #define CLI_RECORD_OPTIONS_H
 
 #include "capture/capture.h"
-#include "cli/arguments.h"
-#include "cli/companion.h"
+#include "cli/machine_options.h"
 
 struct record_options {
 	const char *output; /* a pattern, or NULL for no file */
 	enum backend backend;
 	bool is_virtual;
-	const char *transport, *gpus, *driver, *gpu_model;
+	struct virtual_machine machine;
 	bool live;
 	bool drop_when_full, wait_when_full; /* neither, unless it was asked for */
 	bool synchronous;
@@ -27,12 +26,9 @@ struct record_options {
 };
 
 enum record_option {
-	OPTION_BACKEND = 256,
-	OPTION_DRIVER,
+	OPTION_BACKEND = MACHINE_OPTIONS_END,
 	OPTION_DURATION,
 	OPTION_FLIGHT_RECORDER,
-	OPTION_GPU_MODEL,
-	OPTION_GPUS,
 	OPTION_INJECT,
 	OPTION_KERNEL,
 	OPTION_LIVE,
@@ -52,12 +48,10 @@ enum record_option {
 
 /* clang-format off */
 #define RECORD_OPTIONS \
+	MACHINE_OPTIONS, \
 	{ "backend", required_argument, NULL, OPTION_BACKEND }, \
-	{ "driver", required_argument, NULL, OPTION_DRIVER }, \
 	{ "duration", required_argument, NULL, OPTION_DURATION }, \
 	{ "flight-recorder", required_argument, NULL, OPTION_FLIGHT_RECORDER }, \
-	{ "gpu-model", required_argument, NULL, OPTION_GPU_MODEL }, \
-	{ "gpus", required_argument, NULL, OPTION_GPUS }, \
 	{ "help", no_argument, NULL, 'h' }, \
 	{ "inject", required_argument, NULL, OPTION_INJECT }, \
 	{ "kernel", no_argument, NULL, OPTION_KERNEL }, \
