@@ -134,8 +134,8 @@ def test_after_a_loss_the_peak_and_what_is_left_are_unknown(made, summary):
     assert pick(lossy["memory"][0], *keys) == [None] * 3
 
 
-@pytest.mark.parametrize("repeats", [1, pytest.param(1001, marks=pytest.mark.unsanitized)])
-def test_quantiles_are_exact_up_to_a_million_and_then_close(save, summary, repeats):
+@pytest.mark.parametrize("repeats", [1, 100, 101])
+def test_quantiles_are_exact_up_to_100000_and_then_close(save, summary, repeats):
     rng = random.Random(1)
     values, (entry, leave) = [int(2 ** rng.uniform(0, 36)) for _ in range(1000)], get_version()
     content = kfdt.encode(record.pack() for value in values
@@ -146,7 +146,7 @@ def test_quantiles_are_exact_up_to_a_million_and_then_close(save, summary, repea
                                       for i in range(repeats))
         + kfdt.block(repeats, kfdt.encode([note(kfdt.END).pack()]))))
     total, median, p99, longest = times({"duration_ns": value} for value in values)
-    row, exact = report["requests"][0], repeats == 1
+    row, exact = report["requests"][0], repeats <= 100
     assert pick(row, "total_ns", "longest_ns", "exact") == [total * repeats, longest, exact]
     assert pick(row, "median_ns", "p99_ns") == pytest.approx([median, p99], 0 if exact else 1 / 256)
     assert any("within 0.4%" in words for words in report["notes"]) != exact

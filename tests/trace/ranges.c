@@ -3,15 +3,33 @@
 #include <stdlib.h>
 
 #include "../vgpu/testing.h"
+#include "util/macros.h"
 #include "util/ranges.h"
 
-#define ADDRESSES 64
+/* Enough for the set to split and join its runs. */
+#define ADDRESSES 1024
+#define OWNERS 8
 
-static void *owner_at(const struct ranges *set, uint64_t address)
+static bool owner_is_gone[OWNERS];
+
+static bool is_gone(const void *owner)
 {
-	const struct range *found = ranges_find(set, range_of(address, 1));
+	return *(const bool *)owner;
+}
 
-	return found ? found->owner : NULL;
+static void assert_agrees(const struct ranges *set, void *const *expected, uint64_t reach)
+{
+	uint64_t next_owned = UINT64_MAX;
+
+	for (uint64_t at = ADDRESSES; at--;) {
+		const struct range *here = ranges_find(set, range_of(at, 1));
+		const struct range *first = ranges_find(set, range_of(at, reach));
+
+		next_owned = expected[at] ? at : next_owned;
+		assert_ptr_equal(here ? here->owner : NULL, expected[at]);
+		assert_ptr_equal(first ? first->owner : NULL,
+				 next_owned < at + reach ? expected[next_owned] : NULL);
+	}
 }
 
 TEST(agrees_with_an_array)
@@ -19,39 +37,34 @@ TEST(agrees_with_an_array)
 	unsigned short seed[3] = { 1, 2, 3 };
 	void *expected[ADDRESSES] = { 0 };
 	struct ranges set = { 0 };
-	struct range owners[8] = { 0 };
+	size_t most_runs = 0;
 
-	for (int step = 0; step < 5000; step++) {
+	for (int step = 0; step < 20000; step++) {
 		uint64_t start = nrand48(seed) % ADDRESSES;
-		struct range range = range_of(start, nrand48(seed) % (ADDRESSES - start));
-		long choice = nrand48(seed) % 4;
-		bool adding = choice > 1, any_owner = choice > 0;
-		struct range *owned = &owners[nrand48(seed) % COUNT(owners)];
+		uint64_t size = nrand48(seed) % (nrand48(seed) % 200 ? 4 : ADDRESSES);
+		struct range range = range_of(start, MIN(size, ADDRESSES - start));
+		long choice = nrand48(seed) % 400;
 
-		/* An owner gives up one range before it takes another. */
-		range.owner = owned;
-		if (adding && owned->owner)
-			adding = any_owner = false;
-		if (!any_owner) {
-			range = *owned;
-			*owned = (struct range){ 0 };
-		} else if (adding) {
-			*owned = range;
-		}
-		if (adding)
+		if (choice > 100) {
+			range.owner = &owner_is_gone[nrand48(seed) % OWNERS];
 			ranges_add(&set, range);
-		else if (any_owner)
+		} else if (choice) {
 			ranges_remove(&set, range);
-		else
-			ranges_remove_owned(&set, range);
-
-		for (uint64_t at = 0; at < ADDRESSES; at++) {
-			if (at >= range.start && at < range.end &&
-			    (any_owner || expected[at] == range.owner))
-				expected[at] = adding ? range.owner : NULL;
-			assert_ptr_equal(owner_at(&set, at), expected[at]);
+		} else {
+			for (int i = 0; i < OWNERS; i++)
+				owner_is_gone[i] = nrand48(seed) % 4;
+			ranges_remove_if(&set, is_gone);
 		}
+
+		for (uint64_t at = 0; at < ADDRESSES; at++)
+			if (choice ? at >= range.start && at < range.end
+				   : expected[at] && is_gone(expected[at]))
+				expected[at] = range.owner;
+		most_runs = MAX(most_runs, set.run_count);
+		if (step % 20 == 0)
+			assert_agrees(&set, expected, 1 + nrand48(seed) % 16);
 	}
+	assert_true(most_runs > 4);
 	ranges_clear(&set);
 }
 

@@ -30,10 +30,9 @@ static void follow_queue(struct event *event, struct object *queue)
 /* The driver stops and starts all that a process has on a GPU, and names none. */
 static void relate_queues(struct event *event, uint32_t gpu_id)
 {
-	for (struct object *object = event->process->objects.by_key; object;
+	for (struct object *object = event->process->objects.by_key[OBJECT_QUEUE]; object;
 	     object = object->hh.next)
-		if (object->key.kind == OBJECT_QUEUE && !object->released &&
-		    object->gpu_id == gpu_id)
+		if (!object->released && object->gpu_id == gpu_id)
 			APPEND(event->related, event->related_count) = object_get(object);
 }
 

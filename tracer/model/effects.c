@@ -83,17 +83,11 @@ static bool subject_key(const struct event *event, struct object_key *key)
 		if (!field_names_object(field, &kind))
 			continue;
 		key->kind = kind;
-		key->id = (field->flow == ABI_OUT ? event_out : event_in)(event, field->name);
+		key->id = event_field(event, field, field->flow);
 		key->context = event->context;
 		return field->offset < MAX(event->in.size, event->out.size);
 	}
 	return false;
-}
-
-static void make_room_for_related(struct event *event, size_t count)
-{
-	event->related = xzalloc(count * sizeof(struct object *));
-	event->related_count = count;
 }
 
 static void relate_address(struct event *event, size_t index, const char *field)
@@ -117,27 +111,27 @@ static void find_related(struct event *event, unsigned int request)
 
 	switch (request) {
 	case KFD_CREATE_QUEUE:
-		make_room_for_related(event, QUEUE_ROLES);
+		event_set_related_count(event, QUEUE_ROLES);
 		for (enum role role = 0; role < QUEUE_ROLES; role++)
 			relate_address(event, role, queue_role_field(role));
 		break;
 	case KFD_UPDATE_QUEUE:
-		make_room_for_related(event, 1);
+		event_set_related_count(event, 1);
 		relate_address(event, ROLE_RING, queue_role_field(ROLE_RING));
 		break;
 	case KFD_SET_TRAP_HANDLER:
-		make_room_for_related(event, 1);
+		event_set_related_count(event, 1);
 		relate_address(event, 0, "tba_addr");
 		break;
 	case KFD_CREATE_EVENT:
-		make_room_for_related(event, 1);
+		event_set_related_count(event, 1);
 		if (event->in.size && event_in(event, "event_page_offset"))
 			event->related[0] = object_get(if_live(
 				find(event, OBJECT_BUFFER, event_in(event, "event_page_offset"))));
 		break;
 	case KFD_WAIT_EVENTS:
 		events = event_array(event, event->first);
-		make_room_for_related(event, events.count);
+		event_set_related_count(event, events.count);
 		for (size_t i = 0; i < events.count; i++)
 			event->related[i] = object_get(
 				if_live(find(event, OBJECT_EVENT, waited_id(&events, i))));
@@ -179,20 +173,23 @@ static struct object *adopt(struct model *model, const struct event *event, stru
 
 static void adopt_waited_events(struct model *model, struct event *event)
 {
-	struct nested_array events = event_array(event, event->first);
-
 	for (size_t i = 0; i < event->related_count; i++) {
-		struct object_key key = { waited_id(&events, i), OBJECT_EVENT, event->context };
+		struct nested_array events;
 
-		if (!event->related[i])
-			event->related[i] = adopt(model, event, key);
+		if (event->related[i])
+			continue;
+		events = event_array(event, event->first);
+		event->related[i] = adopt(
+			model, event,
+			(struct object_key){ waited_id(&events, i), OBJECT_EVENT, event->context });
 	}
 }
 
 void effects_at_entry(struct model *model, struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
-	const struct device_file *file = process_find_file(event->process, call->fd);
+	const struct device_file *file =
+		model->has_contexts ? process_find_file(event->process, call->fd) : NULL;
 	unsigned int request = event_kfd_request(event);
 	struct object_key key;
 
@@ -266,9 +263,7 @@ static struct object *adopt_released(struct model *model, const struct event *ev
 
 	if (!holder || holder->released || holder->predates_trace)
 		return adopt(model, event, key);
-	object = object_get(xzalloc(sizeof(*object)));
-	object->key = key;
-	object->number = ++model->totals.objects[key.kind];
+	object = object_new(key, ++model->totals.objects[key.kind]);
 	object->predates_trace = object->released = true;
 	return object;
 }
@@ -387,6 +382,7 @@ void effects_at_exit(struct model *model, struct event *event)
 	if (!event_succeeded(event) && !destroyed_anyway(event, request))
 		return;
 	process_track_fds(event->process, event_call(event), event->in);
+	model->has_contexts |= event->process->contexts != 0;
 	if (!request || !event_has_args(event))
 		return;
 

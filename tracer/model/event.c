@@ -4,12 +4,55 @@
 #include <assert.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+
+#include "util/spares.h"
+
+static struct spares spare_events;
+
+static void *allot(struct event *event, size_t size)
+{
+	void *place = (char *)event->room + event->room_used;
+
+	if (size >= EVENT_ROOM - event->room_used)
+		return xreallocarray(NULL, 1, size);
+	event->room_used += size;
+	return place;
+}
+
+static void let_go(struct event *event, const void *allotted)
+{
+	if (allotted && (uintptr_t)allotted - (uintptr_t)event->room >= EVENT_ROOM)
+		free((void *)allotted);
+}
+
+static struct kfdt_record *keep(struct event *event, const struct kfdt_record *record)
+{
+	return memcpy(allot(event, record->size), record, record->size);
+}
+
+static struct abi_bytes take_args(struct event *event, const struct kfdt_record *half)
+{
+	const struct kfdt_part *args = record_part(half, KFDT_PART_ARGS, 0);
+
+	event->has_args |= args && args->state == KFDT_WHOLE;
+	return part_bytes(args);
+}
+
+static void identify(struct event *event, const struct kfdt_call *call)
+{
+	event->request = call_request(call);
+	if (event->request && event->request->fields && call->syscall == KFDT_IOCTL &&
+	    call->device == KFDT_KFD)
+		event->kfd_request = _IOC_NR(call->request);
+}
 
 struct event *event_new(const struct kfdt_record *record, struct process *process)
 {
-	struct event *event = xzalloc(sizeof(*event));
+	struct event *event = spares_take(&spare_events, sizeof(*event));
 
+	memset(event, 0, offsetof(struct event, room));
 	event->references = 1;
 	event->process = process_get(process);
 	event->phase = phase_get(process ? process->phase : NULL);
@@ -18,21 +61,29 @@ struct event *event_new(const struct kfdt_record *record, struct process *proces
 		event_set_exit(event, record);
 		event->first = event->exit;
 	} else if (record->type == KFDT_ENTRY) {
-		event->first = event->entry = record_copy(record);
-		event->in = record_args(event->entry);
+		event->first = event->entry = keep(event, record);
+		event->in = take_args(event, event->entry);
 	} else {
-		event->first = record_copy(record);
+		event->first = keep(event, record);
 	}
 	if (record_is_call(record))
-		event->request = call_request(record_call(record));
+		identify(event, record_call(record));
 	return event;
 }
 
 void event_set_exit(struct event *event, const struct kfdt_record *exit)
 {
-	event->exit = record_copy(exit);
-	event->out = record_args(event->exit);
+	event->exit = keep(event, exit);
+	event->out = take_args(event, event->exit);
 	event->state = CALL_RETURNED;
+}
+
+void event_set_related_count(struct event *event, size_t count)
+{
+	size_t size = count * sizeof(struct object *);
+
+	event->related = memset(allot(event, size), 0, size);
+	event->related_count = count;
 }
 
 struct event *event_get(struct event *event)
@@ -47,25 +98,18 @@ void event_put(struct event *event)
 		return;
 	for (size_t i = 0; i < event->related_count; i++)
 		object_put(event->related[i]);
-	free(event->related);
+	let_go(event, event->related);
 	object_put(event->subject);
 	phase_put(event->phase);
 	span_put(event->span);
+	label_put(event->kernel);
 	process_put(event->process);
 	if (event->first != event->exit)
-		free((void *)event->first);
-	free(event->exit);
-	free(event->stack);
-	free(event);
-}
-
-unsigned int event_kfd_request(const struct event *event)
-{
-	const struct kfdt_call *call = event_call(event);
-
-	if (!event->request || call->syscall != KFDT_IOCTL || call->device != KFDT_KFD)
-		return 0;
-	return event->request->fields ? _IOC_NR(call->request) : 0;
+		let_go(event, event->first);
+	let_go(event, event->exit);
+	if (event->stack)
+		free(event->stack);
+	spares_give(&spare_events, event);
 }
 
 bool event_duration(const struct event *event, uint64_t *ns)
@@ -77,14 +121,6 @@ bool event_duration(const struct event *event, uint64_t *ns)
 		return false;
 	*ns = MAX(event->exit->time_ns, event->entry->time_ns) - event->entry->time_ns;
 	return true;
-}
-
-bool event_has_args(const struct event *event)
-{
-	const struct kfdt_part *in = record_part(event->entry, KFDT_PART_ARGS, 0);
-	const struct kfdt_part *out = record_part(event->exit, KFDT_PART_ARGS, 0);
-
-	return (in && in->state == KFDT_WHOLE) || (out && out->state == KFDT_WHOLE);
 }
 
 uint64_t struct_member(const struct abi_field *fields, struct abi_bytes bytes, ...)
@@ -105,18 +141,23 @@ uint64_t struct_member(const struct abi_field *fields, struct abi_bytes bytes, .
 	return abi_read(bytes, offset, size);
 }
 
+uint64_t event_field(const struct event *event, const struct abi_field *field, enum abi_flow flow)
+{
+	bool from_exit = flow == ABI_OUT ? event->out.size >= event->in.size
+					 : event->out.size > event->in.size;
+
+	assert(field);
+	return abi_read(from_exit ? event->out : event->in, field->offset, field->size);
+}
+
 uint64_t event_in(const struct event *event, const char *name)
 {
-	return struct_member(event->request->fields,
-			     event->in.size >= event->out.size ? event->in : event->out, name,
-			     NULL);
+	return event_field(event, abi_field_named(event->request->fields, name), ABI_IN);
 }
 
 uint64_t event_out(const struct event *event, const char *name)
 {
-	return struct_member(event->request->fields,
-			     event->out.size >= event->in.size ? event->out : event->in, name,
-			     NULL);
+	return event_field(event, abi_field_named(event->request->fields, name), ABI_OUT);
 }
 
 struct nested_array event_array(const struct event *event, const struct kfdt_record *half)

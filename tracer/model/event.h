@@ -13,6 +13,8 @@ enum call_state {
 	CALL_OUTLASTED_TRACE,
 };
 
+#define EVENT_ROOM 384
+
 struct event {
 	unsigned int references;
 	struct process *process; /* NULL for a note about the trace as a whole */
@@ -21,8 +23,9 @@ struct event {
 	uint64_t order;    /* in which events began */
 	struct finding *finding;         /* the gravest that a listener has made of it, or NULL */
 	const struct kfdt_record *first; /* the note, or the first half that the trace has */
-	uint64_t unmoved_ns; /* for a queue's sample: how long its pending work has not moved */
-	struct place place;  /* of an SMI event's address; its buffer is the subject */
+	uint64_t unmoved_ns;  /* for a queue's sample: how long its pending work has not moved */
+	struct label *kernel; /* a dispatch's symbol */
+	struct place place;   /* of an SMI event's address; its buffer is the subject */
 
 	/* The rest is for calls. Either half can be missing. */
 	struct kfdt_record *entry, *exit;
@@ -30,7 +33,9 @@ struct event {
 	enum call_state state;
 	uint64_t number; /* of KFD ioctls in the trace up to it, itself included */
 	const struct abi_request *request; /* NULL if the tables lack it */
+	unsigned int kfd_request;
 	struct abi_bytes in, out;
+	bool has_args;
 	uint32_t context;
 	uint16_t render_minor; /* of the render node that its arguments name */
 	const char *expected;  /* why its failure is normal, if it is */
@@ -44,12 +49,18 @@ struct event {
 	uint64_t gaps_before; /* stretches of damage in the trace before its entry */
 	bool outlasted_window;
 	struct event *outer; /* the call that this one interrupted */
+
+	/* Its records and its related objects are kept here, as long as they fit. */
+	size_t room_used;
+	uint64_t room[EVENT_ROOM / sizeof(uint64_t)];
 };
 
 struct event *event_new(const struct kfdt_record *record, struct process *process);
 struct event *event_get(struct event *event);
 void event_put(struct event *event);
 void event_set_exit(struct event *event, const struct kfdt_record *exit);
+/* Each is NULL at first. */
+void event_set_related_count(struct event *event, size_t count);
 
 static inline bool event_is_call(const struct event *event)
 {
@@ -89,15 +100,24 @@ static inline unsigned int event_injected(const struct event *event)
 }
 
 /* The number of a KFD request that the tables have; otherwise 0, which no request has. */
-unsigned int event_kfd_request(const struct event *event);
+static inline unsigned int event_kfd_request(const struct event *event)
+{
+	return event->kfd_request;
+}
+
 /* Whether the trace has both times, and so @ns is set. */
 bool event_duration(const struct event *event, uint64_t *ns);
+
 /* Whether the trace holds all of its argument struct, at one end or the other. */
-bool event_has_args(const struct event *event);
+static inline bool event_has_args(const struct event *event)
+{
+	return event->has_args;
+}
 
 /* A field by the name that the tables give it. Where one half is missing, these use the other. */
 uint64_t event_in(const struct event *event, const char *name);
 uint64_t event_out(const struct event *event, const char *name);
+uint64_t event_field(const struct event *event, const struct abi_field *field, enum abi_flow flow);
 /* A member of a struct, by a path that ends with NULL. */
 uint64_t struct_member(const struct abi_field *fields, struct abi_bytes bytes, ...)
 	__attribute__((sentinel));

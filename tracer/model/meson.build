@@ -1,5 +1,6 @@
 model_sources = files(
   'call_name.c',
+  'census.c',
   'driver.c',
   'effects.c',
   'event.c',
@@ -9,6 +10,7 @@ model_sources = files(
   'flight.c',
   'gpu.c',
   'kernel.c',
+  'label.c',
   'model.c',
   'object.c',
   'place.c',

@@ -24,6 +24,7 @@ void model_free(struct model *model)
 {
 	model->listener = (struct model_listener){ 0 };
 	model_finish(model);
+	labels_clear(&model->labels);
 	json_object_put(model->header);
 	free(model);
 }
@@ -52,7 +53,7 @@ static struct event *detach(struct event **link)
 	return event;
 }
 
-static void give_up_on(struct model *model, struct event *event)
+static COLD void give_up_on(struct model *model, struct event *event)
 {
 	event->state = model->finished ? CALL_OUTLASTED_TRACE : CALL_NEVER_RETURNED;
 	model->totals.unfinished++;
@@ -61,9 +62,10 @@ static void give_up_on(struct model *model, struct event *event)
 
 static struct process *find_process(const struct model *model, uint32_t pid)
 {
-	struct process *process;
+	struct process *process = model->latest_process;
 
-	HASH_FIND(hh, model->processes, &pid, sizeof(pid), process);
+	if (!process || process->pid != pid)
+		HASH_FIND(hh, model->processes, &pid, sizeof(pid), process);
 	return process;
 }
 
@@ -75,6 +77,7 @@ static struct process *process_of(struct model *model, uint32_t pid)
 		process = process_new(pid);
 		HASH_ADD(hh, model->processes, pid, sizeof(pid), process);
 	}
+	model->latest_process = process;
 	return process;
 }
 
@@ -92,6 +95,7 @@ static void remove_process(struct model *model, struct process *process, uint64_
 {
 	stop_process(model, process, time_ns);
 	HASH_DEL(model->processes, process);
+	model->latest_process = NULL;
 	process_put(process);
 }
 
@@ -101,6 +105,7 @@ void model_finish(struct model *model)
 	for (struct process *process = model->processes; process; process = process->hh.next)
 		stop_process(model, process, model->latest_ns);
 	HASH_DRAIN(model->processes, process_put);
+	model->latest_process = NULL;
 	if (model->listener.finished)
 		model->listener.finished(model->listener.context);
 }
@@ -150,10 +155,12 @@ static struct thread *thread_of(struct model *model, struct process *process, ui
 {
 	struct thread *thread = process_find_thread(process, tid);
 
-	if (thread)
-		return thread;
-	model->totals.threads++;
-	return process_add_thread(process, tid);
+	if (!thread) {
+		model->totals.threads++;
+		thread = process_add_thread(process, tid);
+	}
+	process->latest_thread = thread;
+	return thread;
 }
 
 static void put_in_span(struct event *event, struct span *span)
@@ -163,33 +170,57 @@ static void put_in_span(struct event *event, struct span *span)
 		event->phase = phase_get(span->phase);
 }
 
-static void take_runtime_note(struct model *model, const struct kfdt_note *note)
+/* The one that @note begins, ends or is in. */
+static struct span *span_of(const struct thread *thread, const struct kfdt_record *note)
 {
-	struct process *process = process_of(model, note->head.pid);
-	struct thread *thread = thread_of(model, process, note->head.tid);
-	struct event *event = event_new(&note->head, process);
-	struct span *span;
+	struct span *span = thread->span;
 
-	if (note->head.type == KFDT_SPAN_BEGIN)
-		thread_begin_span(thread, note);
-	span = thread->span;
-	if (note->head.type == KFDT_SPAN_END) {
-		while (span && span->depth > note->head.depth)
-			span = span->parent;
-		span = span && span->depth == note->head.depth ? span : NULL;
+	if (note->type != KFDT_SPAN_END)
+		return span;
+	while (span && span->depth > note->depth)
+		span = span->parent;
+	return span && span->depth == note->depth ? span : NULL;
+}
+
+static void take_runtime_note(struct model *model, const struct kfdt_record *note)
+{
+	struct process *process = process_of(model, note->pid);
+	struct thread *thread = thread_of(model, process, note->tid);
+	struct event *event = NULL;
+
+	if (note->type == KFDT_SPAN_BEGIN)
+		thread_begin_span(thread, record_note(note),
+				  label_for(&model->labels, record_text(note)));
+	if (!model->listener.skips_runtime_notes) {
+		event = event_new(note, process);
+		put_in_span(event, span_of(thread, note));
 	}
-	put_in_span(event, span);
-	if (note->head.type == KFDT_SPAN_END) {
-		thread_end_spans(thread, note->head.depth, note->head.time_ns);
-	} else if (note->head.type == KFDT_DISPATCH) {
-		event->subject = object_get(dispatch_queue(process, &note->head));
-		model->totals.dispatches++;
+	if (note->type == KFDT_SPAN_END)
+		thread_end_spans(thread, note->depth, note->time_ns);
+	model->totals.dispatches += note->type == KFDT_DISPATCH;
+	if (!event)
+		return;
+	if (note->type == KFDT_DISPATCH) {
+		event->subject = object_get(dispatch_queue(process, note));
+		event->kernel = label_for(&model->labels, record_text(note));
 	}
 	announce(model, event);
 	event_put(event);
 }
 
-static void take_note(struct model *model, const struct kfdt_note *note)
+static void mark_phase(struct model *model, struct process *process,
+		       const struct kfdt_record *marker)
+{
+	struct abi_bytes name = record_text(marker);
+
+	process_set_phase(process, name.size ? label_for(&model->labels, name) : NULL,
+			  marker->time_ns);
+	if (process->phase)
+		process->phase->tid = marker->tid;
+	process->marks_phases = true;
+}
+
+static COLD void take_note(struct model *model, const struct kfdt_note *note)
 {
 	const struct kfdt_record *record = &note->head;
 	struct process *process = NULL;
@@ -209,10 +240,7 @@ static void take_note(struct model *model, const struct kfdt_note *note)
 		break;
 	case KFDT_PHASE:
 		process = process_of(model, record->pid);
-		process_set_phase(process, record_text(record), record->time_ns);
-		if (process->phase)
-			process->phase->tid = record->tid;
-		process->marks_phases = true;
+		mark_phase(model, process, record);
 		break;
 	case KFDT_WARNING:
 		model->timed_out |= record_is_timeout(record);
@@ -364,7 +392,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	}
 }
 
-void model_put(void *context, const struct kfdt_record *record)
+HOT void model_put(void *context, const struct kfdt_record *record)
 {
 	struct model *model = context;
 
@@ -378,7 +406,7 @@ void model_put(void *context, const struct kfdt_record *record)
 	if (record_is_call(record))
 		take_call(model, record_call(record));
 	else if (record->type >= KFDT_SPAN_BEGIN && record->type <= KFDT_DISPATCH)
-		take_runtime_note(model, record_note(record));
+		take_runtime_note(model, record);
 	else if (record->type == KFDT_STACK)
 		take_stack(model, record);
 	else

@@ -17,6 +17,7 @@ struct model_listener {
 	void (*stopping)(void *context, struct process *process);
 	void (*started)(void *context, const struct model *model);
 	void (*finished)(void *context);
+	bool skips_runtime_notes; /* spans and dispatches; calls still know their spans */
 };
 
 struct totals {
@@ -41,7 +42,9 @@ struct model {
 	unsigned int kfd_minor; /* 17 for KFD 1.17; 0 until the header or GET_VERSION gives it */
 	struct gpus gpus;
 	struct totals totals;
-	struct process *processes;
+	struct process *processes, *latest_process;
+	bool has_contexts; /* some process has made a second KFD context */
+	struct labels labels;
 	struct model_listener listener;
 };
 

@@ -4,7 +4,13 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "model/census.h"
+#include "util/spares.h"
+
 #define HISTORY_MAX 4096
+#define CACHE_LINE 64
+
+static struct spares spare_objects;
 
 const char *object_kind_name(enum object_kind kind)
 {
@@ -28,6 +34,15 @@ const char *role_name(enum role role)
 	};
 
 	return names[role];
+}
+
+struct object *object_new(struct object_key key, uint64_t number)
+{
+	struct object *object = spares_take(&spare_objects, sizeof(*object));
+
+	*object = (struct object){ .key = key, .number = number, .references = 1 };
+	census_add(CENSUS_OBJECTS);
+	return object;
 }
 
 struct object *object_get(struct object *object)
@@ -64,7 +79,8 @@ void object_put(struct object *object)
 	if (!object || --object->references)
 		return;
 	let_go(object);
-	free(object);
+	census_remove(CENSUS_OBJECTS);
+	spares_give(&spare_objects, object);
 }
 
 void object_add_role(struct object *buffer, enum role role, uint64_t queue)
@@ -86,22 +102,22 @@ static void unindex(struct object_store *store, struct object *object)
 {
 	if (!object->indexed)
 		return;
-	assert(store->by_key);
+	assert(store->by_key[object->key.kind]);
 	object->indexed = false;
-	HASH_DEL(store->by_key, object);
+	HASH_DEL(store->by_key[object->key.kind], object);
 }
 
 struct object *store_create(struct object_store *store, struct object_key key, uint64_t number)
 {
-	struct object *object = xzalloc(sizeof(*object));
+	struct object *object = object_new(key, number);
 	struct object *previous = store_find(store, key);
 
 	if (previous) {
 		unindex(store, previous);
 		store_release(store, previous);
 	}
-	*object = (struct object){ .key = key, .number = number, .references = 1, .indexed = true };
-	HASH_ADD(hh, store->by_key, key, sizeof(key), object);
+	object->indexed = true;
+	HASH_ADD(hh, store->by_key[key.kind], key, sizeof(key), object);
 	return object;
 }
 
@@ -121,9 +137,28 @@ static struct range mmap_key(unsigned int minor, uint64_t offset)
 void store_set_mmap_offset(struct object_store *store, struct object *buffer, unsigned int minor,
 			   uint64_t offset)
 {
-	buffer->mmap_key = mmap_key(minor, offset);
-	buffer->mmap_key.owner = buffer;
-	ranges_add(&store->by_mmap_key, buffer->mmap_key);
+	struct range key = mmap_key(minor, offset);
+
+	key.owner = buffer;
+	ranges_add(&store->by_mmap_key, key);
+}
+
+static bool is_forgotten(const void *object)
+{
+	return ((const struct object *)object)->forgotten;
+}
+
+/* Later buffers can have cut a range into any number of pieces, so all are looked at together. */
+static void sweep(struct object_store *store)
+{
+	ranges_remove_if(&store->by_address, is_forgotten);
+	ranges_remove_if(&store->by_mmap_key, is_forgotten);
+	for (; store->forgotten_count; store->forgotten_count--) {
+		struct object *object = store->forgotten;
+
+		store->forgotten = object->next_released;
+		object_put(object);
+	}
 }
 
 static void forget_oldest(struct object_store *store)
@@ -132,10 +167,19 @@ static void forget_oldest(struct object_store *store)
 
 	store->oldest_released = object->next_released;
 	store->released_count--;
+	/* The history is larger than the nearest caches. */
+	for (size_t at = 0; at < sizeof(*object); at += CACHE_LINE)
+		__builtin_prefetch((char *)object->next_released + at);
 	unindex(store, object);
-	ranges_remove_owned(&store->by_address, object->addresses);
-	ranges_remove_owned(&store->by_mmap_key, object->mmap_key);
-	object_put(object);
+	if (object->key.kind != OBJECT_BUFFER) {
+		object_put(object);
+		return;
+	}
+	object->forgotten = true;
+	object->next_released = store->forgotten;
+	store->forgotten = object;
+	if (++store->forgotten_count > (store->by_address.count + store->by_mmap_key.count) / 2)
+		sweep(store);
 }
 
 void store_let_age(struct object_store *store, struct object *object)
@@ -167,14 +211,22 @@ void store_clear(struct object_store *store)
 	ranges_clear(&store->by_mmap_key);
 	while (store->released_count)
 		forget_oldest(store);
-	HASH_DRAIN(store->by_key, object_put);
+	sweep(store);
+	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
+		HASH_DRAIN(store->by_key[kind], object_put);
+}
+
+bool store_is_empty(const struct object_store *store)
+{
+	return !store->by_key[OBJECT_BUFFER] && !store->by_key[OBJECT_QUEUE] &&
+	       !store->by_key[OBJECT_EVENT];
 }
 
 struct object *store_find(const struct object_store *store, struct object_key key)
 {
 	struct object *object;
 
-	HASH_FIND(hh, store->by_key, &key, sizeof(key), object);
+	HASH_FIND(hh, store->by_key[key.kind], &key, sizeof(key), object);
 	return object;
 }
 
@@ -182,7 +234,7 @@ static struct object *owner_at(const struct ranges *set, struct range range)
 {
 	const struct range *found = ranges_find(set, range);
 
-	return found ? found->owner : NULL;
+	return found && !is_forgotten(found->owner) ? found->owner : NULL;
 }
 
 struct object *store_find_address(const struct object_store *store, uint64_t address)

@@ -55,7 +55,7 @@ struct object {
 	bool predates_trace; /* its creation is not in the trace, so only its id is known */
 	bool released;
 	uint32_t released_by; /* the thread, from the entry of its call on */
-	bool indexed, in_history;
+	bool indexed, in_history, forgotten;
 
 	/* The calls that made and released it. */
 	struct moment {
@@ -72,7 +72,6 @@ struct object {
 	uint64_t size;          /* of an allocated buffer, even one with no address */
 	bool is_manual;         /* an event that stays signalled until RESET_EVENT */
 	struct range addresses; /* on the GPU */
-	struct range mmap_key;
 	struct duty duties[DUTIES_MAX];
 	unsigned int duty_count; /* can exceed DUTIES_MAX */
 	/* When a queue was first sampled with work pending at this read pointer, or 0. */
@@ -84,16 +83,20 @@ struct object {
 
 /* One process's objects: the live ones, and a bounded history of the rest. Zero is an empty one. */
 struct object_store {
-	struct object *by_key;
+	struct object *by_key[OBJECT_KINDS];
 	struct ranges by_address;
 	struct ranges by_mmap_key;
 	struct object *oldest_released, *newest_released;
 	unsigned int released_count;
+	/* Those that have left the history, and may still own some of the ranges. */
+	struct object *forgotten;
+	size_t forgotten_count;
 };
 
 const char *object_kind_name(enum object_kind kind);
 const char *role_name(enum role role);
 
+struct object *object_new(struct object_key key, uint64_t number);
 /* Each takes NULL. */
 struct object *object_get(struct object *object);
 void object_put(struct object *object);
@@ -112,6 +115,8 @@ void store_set_mmap_offset(struct object_store *store, struct object *buffer, un
 void store_let_age(struct object_store *store, struct object *object);
 void store_release(struct object_store *store, struct object *object);
 void store_clear(struct object_store *store);
+
+bool store_is_empty(const struct object_store *store);
 
 /* Each can return a released object, if nothing has taken its place. */
 struct object *store_find(const struct object_store *store, struct object_key key);

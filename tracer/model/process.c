@@ -6,14 +6,17 @@
 #include <sys/ioctl.h>
 
 #include "abi/kfd.h"
+#include "model/census.h"
 #include "model/span.h"
+#include "util/spares.h"
 
-struct phase *phase_new(struct abi_bytes name, uint64_t start_ns)
+static struct spares spare_phases;
+
+struct phase *phase_new(struct label *label, uint64_t start_ns)
 {
-	struct phase *phase = phase_get(xzalloc(sizeof(*phase)));
+	struct phase *phase = spares_take(&spare_phases, sizeof(*phase));
 
-	phase->name = xstrndup(name.size ? (const char *)name.data : "", name.size);
-	phase->start_ns = start_ns;
+	*phase = (struct phase){ .references = 1, label, label->text, start_ns };
 	return phase;
 }
 
@@ -34,8 +37,8 @@ void phase_put(struct phase *phase)
 {
 	if (!phase || --phase->references)
 		return;
-	free(phase->name);
-	free(phase);
+	label_put(phase->label);
+	spares_give(&spare_phases, phase);
 }
 
 struct process *process_new(uint32_t pid)
@@ -44,6 +47,7 @@ struct process *process_new(uint32_t pid)
 
 	process->pid = pid;
 	process->wait_status = -1;
+	census_add(CENSUS_PROCESSES);
 	return process_get(process);
 }
 
@@ -63,6 +67,7 @@ void process_put(struct process *process)
 	else
 		free(process->start);
 	free(process);
+	census_remove(CENSUS_PROCESSES);
 }
 
 void process_inherit_program(struct process *child, struct process *parent)
@@ -81,6 +86,7 @@ static void free_fd(struct device_fd *fd)
 {
 	release_file(fd->file);
 	free(fd);
+	census_remove(CENSUS_FDS);
 }
 
 static void free_thread(struct thread *thread)
@@ -89,32 +95,35 @@ static void free_thread(struct thread *thread)
 	free(thread->stack);
 	free(thread->scratch);
 	free(thread);
+	census_remove(CENSUS_THREADS);
 }
 
 void process_stop(struct process *process, uint64_t time_ns)
 {
-	process_set_phase(process, part_bytes(NULL), time_ns);
+	process_set_phase(process, NULL, time_ns);
 	store_clear(&process->objects);
 	HASH_DRAIN(process->threads, free_thread);
+	process->latest_thread = NULL;
 	HASH_DRAIN(process->fds, free_fd);
 	free(process->scratch);
 	process->scratch = NULL;
 	process->stopped = true;
 }
 
-void process_set_phase(struct process *process, struct abi_bytes name, uint64_t time_ns)
+void process_set_phase(struct process *process, struct label *label, uint64_t time_ns)
 {
 	if (process->phase)
 		phase_end(process->phase, time_ns);
 	phase_put(process->phase);
-	process->phase = name.size ? phase_new(name, time_ns) : NULL;
+	process->phase = label ? phase_new(label, time_ns) : NULL;
 }
 
 struct thread *process_find_thread(const struct process *process, uint32_t tid)
 {
-	struct thread *thread;
+	struct thread *thread = process->latest_thread;
 
-	HASH_FIND(hh, process->threads, &tid, sizeof(tid), thread);
+	if (!thread || thread->tid != tid)
+		HASH_FIND(hh, process->threads, &tid, sizeof(tid), thread);
 	return thread;
 }
 
@@ -124,6 +133,7 @@ struct thread *process_add_thread(struct process *process, uint32_t tid)
 
 	thread->tid = tid;
 	HASH_ADD(hh, process->threads, tid, sizeof(tid), thread);
+	census_add(CENSUS_THREADS);
 	return thread;
 }
 
@@ -163,6 +173,7 @@ static void set_fd(struct process *process, int32_t fd, struct device_file *file
 		slot = xzalloc(sizeof(*slot));
 		slot->fd = fd;
 		HASH_ADD(hh, process->fds, fd, sizeof(fd), slot);
+		census_add(CENSUS_FDS);
 	}
 	slot->file = file;
 }

@@ -3,12 +3,14 @@
 #ifndef MODEL_PROCESS_H
 #define MODEL_PROCESS_H
 
+#include "model/label.h"
 #include "model/object.h"
 #include "trace/record.h"
 
 struct phase {
 	unsigned int references;
-	char *name;
+	struct label *label;
+	const char *name; /* its label's text */
 	uint64_t start_ns, end_ns;
 	uint64_t calls;
 	uint32_t tid; /* that began it */
@@ -54,7 +56,7 @@ struct process {
 
 	struct phase *phase;
 	bool marks_phases;
-	struct thread *threads;
+	struct thread *threads, *latest_thread;
 	struct device_fd *fds;
 	uint32_t contexts;
 	unsigned int mmio_pages_due; /* for a log without arguments; see expected.c */
@@ -63,7 +65,8 @@ struct process {
 	UT_hash_handle hh;
 };
 
-struct phase *phase_new(struct abi_bytes name, uint64_t start_ns);
+/* Takes the reference to @label. */
+struct phase *phase_new(struct label *label, uint64_t start_ns);
 void phase_end(struct phase *phase, uint64_t time_ns);
 struct phase *phase_get(struct phase *phase);
 void phase_put(struct phase *phase);
@@ -76,8 +79,8 @@ void process_inherit_program(struct process *child, struct process *parent);
 /* Drops all that only a running process has. Its calls must have ended. */
 void process_stop(struct process *process, uint64_t time_ns);
 
-/* Ends the current phase and, unless @name is empty, starts another. */
-void process_set_phase(struct process *process, struct abi_bytes name, uint64_t time_ns);
+/* Ends the current phase and, unless @label is NULL, starts another. */
+void process_set_phase(struct process *process, struct label *label, uint64_t time_ns);
 
 /* NULL if the trace has not seen it. */
 struct thread *process_find_thread(const struct process *process, uint32_t tid);

@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/spares.h"
+
+static struct spares spare_spans;
+
 struct span *span_get(struct span *span)
 {
 	if (span)
@@ -17,8 +21,8 @@ void span_put(struct span *span)
 		return;
 	span_put(span->parent);
 	phase_put(span->phase);
-	free(span->name);
-	free(span);
+	label_put(span->label);
+	spares_give(&spare_spans, span);
 }
 
 const char *layer_name(int64_t layer)
@@ -32,21 +36,24 @@ const char *layer_name(int64_t layer)
 	return (uint64_t)layer < ARRAY_SIZE(names) ? names[layer] : NULL;
 }
 
-void thread_begin_span(struct thread *thread, const struct kfdt_note *begin)
+void thread_begin_span(struct thread *thread, const struct kfdt_note *begin, struct label *label)
 {
-	struct abi_bytes name = record_text(&begin->head);
-	struct span *span = span_get(xzalloc(sizeof(*span)));
+	struct span *span = spares_take(&spare_spans, sizeof(*span));
 
-	span->start_ns = begin->head.time_ns - MIN(begin->detail, begin->head.time_ns);
+	*span = (struct span){
+		.references = 1,
+		.label = label,
+		.name = label->text,
+		.layer = begin->value,
+		.depth = begin->head.depth,
+		.start_ns = begin->head.time_ns - MIN(begin->detail, begin->head.time_ns),
+	};
 	thread_end_spans(thread, begin->head.depth, span->start_ns);
-	span->name = xstrndup(name.size ? (const char *)name.data : "", name.size);
-	span->layer = begin->value;
-	span->depth = begin->head.depth;
 	span->parent = thread->span;
 	if (span->parent) {
 		span->phase = phase_get(span->parent->phase);
 	} else {
-		span->phase = phase_new(name, span->start_ns);
+		span->phase = phase_new(label_get(label), span->start_ns);
 		span->phase->tid = thread->tid;
 		span->phase->is_span = true;
 	}

@@ -8,8 +8,9 @@
 struct span {
 	unsigned int references;
 	struct span *parent;
-	char *name;
-	int64_t layer; /* enum kfdt_layer */
+	struct label *label;
+	const char *name; /* its label's text */
+	int64_t layer;    /* enum kfdt_layer */
 	uint8_t depth;
 	uint64_t start_ns, end_ns;
 	uint64_t calls; /* with those of the spans inside it */
@@ -26,7 +27,8 @@ void span_put(struct span *span);
 /* "hsa", "opencl", "hip"; NULL if unknown. */
 const char *layer_name(int64_t layer);
 
-void thread_begin_span(struct thread *thread, const struct kfdt_note *begin);
+/* Takes the reference to @label. */
+void thread_begin_span(struct thread *thread, const struct kfdt_note *begin, struct label *label);
 /* Ends those from @depth inwards: a jump or a loss can leave some without an end of their own. */
 void thread_end_spans(struct thread *thread, unsigned int depth, uint64_t time_ns);
 

@@ -66,12 +66,17 @@ struct decoder {
 	struct cursor times;
 };
 
-static void resize(struct slot *slot, size_t count)
+static void reserve(struct slot *slot, size_t count)
 {
 	if (count > slot->capacity) {
 		slot->data.word = xreallocarray(slot->data.word, count, WORD);
 		slot->capacity = count;
 	}
+}
+
+static void resize(struct slot *slot, size_t count)
+{
+	reserve(slot, count);
 	if (count > slot->count)
 		memset(slot->data.word + slot->count, 0, (count - slot->count) * WORD);
 	slot->count = count;
@@ -98,12 +103,14 @@ static union words prediction(struct references *known, size_t number, bool is_e
 
 	if (is_exit) {
 		/* The entry stays in its slot, for the thread's next call of the same request. */
-		resize(&known->exit, MIN(slot->count, count));
+		reserve(&known->exit, count);
+		known->exit.count = MIN(slot->count, count);
 		if (slot->count)
 			memcpy(known->exit.data.word, slot->data.word, known->exit.count * WORD);
 		slot = &known->exit;
 	}
-	resize(slot, count);
+	if (count != slot->count)
+		resize(slot, count);
 	slot->data.word[0] = predicted_first_word(slot->data.word[0], is_exit, count);
 	return slot->data;
 }
@@ -147,10 +154,27 @@ static uint8_t take_byte(struct cursor *cursor)
 	return 0;
 }
 
+/* Packs the low seven bits of each byte together. */
+static uint64_t without_top_bits(uint64_t bytes)
+{
+	bytes = (bytes & 0x007f007f007f007f) | (bytes & 0x7f007f007f007f00) >> 1;
+	bytes = (bytes & 0x00003fff00003fff) | (bytes & 0x3fff00003fff0000) >> 2;
+	return (bytes & 0x000000000fffffff) | (bytes & 0x0fffffff00000000) >> 4;
+}
+
 static uint64_t take_varint(struct cursor *cursor)
 {
-	uint64_t value = 0;
+	uint64_t value = 0, word, last_bytes = 0;
 
+	if (cursor->end - cursor->next >= (ptrdiff_t)WORD) {
+		memcpy(&word, cursor->next, WORD);
+		last_bytes = ~word & 0x8080808080808080;
+	}
+	/* Lengths are too random to branch on. */
+	if (last_bytes) {
+		cursor->next += __builtin_ctzll(last_bytes) / 8 + 1;
+		return without_top_bits(word & (last_bytes ^ (last_bytes - 1)));
+	}
 	for (unsigned int shift = 0; shift < 64; shift += 7) {
 		uint8_t byte = take_byte(cursor);
 
@@ -309,17 +333,18 @@ void decoder_start(struct decoder *decoder, struct abi_bytes block)
 	decoder->times = (struct cursor){ block.data + body_end, block.data + block.size };
 }
 
-int decoder_next(struct decoder *decoder, const struct kfdt_record **record)
+HOT int decoder_next(struct decoder *decoder, const struct kfdt_record **record)
 {
 	struct references *known = &decoder->known;
-	struct cursor *body = &decoder->body;
+	/* A copy can stay in registers while the record is written. */
+	struct cursor copy = decoder->body, *body = &copy;
 	uint64_t tag, slot, count;
 	union words made;
 
 	if (body->next == body->end)
 		return body->overrun || decoder->times.next != decoder->times.end ? -EBADMSG : 0;
 
-	tag = take_varint(body);
+	tag = *body->next < 0x80 ? *body->next++ : take_varint(body);
 	slot = tag >> TAG_SLOT_SHIFT;
 	if (slot >= SLOTS || slot > known->used)
 		return -EBADMSG;
@@ -338,6 +363,7 @@ int decoder_next(struct decoder *decoder, const struct kfdt_record **record)
 			made.word[i] += unzigzag(take_varint(body));
 		}
 	}
+	decoder->body = copy;
 	known->time_ns += unzigzag(take_varint(&decoder->times));
 	made.record->time_ns = known->time_ns;
 

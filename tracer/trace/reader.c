@@ -204,7 +204,7 @@ static void deliver_block(struct reader *reader, uint32_t sequence, size_t conte
 
 static void read_blocks(struct reader *reader)
 {
-	while (peek(reader, 1)) {
+	while (sink_wants_more(reader->sink) && peek(reader, 1)) {
 		struct kfdt_block_header header;
 		size_t content_size = 0;
 		const char *damage = unpack_block(reader, &header, &content_size);
@@ -221,6 +221,8 @@ static void read_blocks(struct reader *reader)
 		skip(reader, 1);
 	}
 
+	if (!sink_wants_more(reader->sink))
+		return;
 	if (reader->read_error)
 		report(reader, reader->offset,
 		       xasprintf("cannot read past byte %" PRIu64 ": %s", reader->offset,
@@ -240,9 +242,10 @@ char *trace_read(FILE *file, const struct record_sink *sink)
 
 char *trace_read_rest(FILE *file, struct abi_bytes head, const struct record_sink *sink)
 {
-	struct reader *reader = xzalloc(sizeof(*reader));
+	struct reader *reader = xreallocarray(NULL, 1, sizeof(*reader));
 	char *refusal;
 
+	memset(reader, 0, offsetof(struct reader, input));
 	memcpy(reader->input, head.data, head.size);
 	reader->end = head.size;
 	reader->file = file;

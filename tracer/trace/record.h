@@ -14,7 +14,13 @@
 struct record_sink {
 	void (*put)(void *context, const struct kfdt_record *record);
 	void *context;
+	const bool *has_had_enough; /* a reader of a file then stops soon; can be NULL */
 };
+
+static inline bool sink_wants_more(const struct record_sink *sink)
+{
+	return !sink->has_had_enough || !*sink->has_had_enough;
+}
 
 static inline void sink_put(const struct record_sink *sink, const struct kfdt_record *record)
 {

@@ -1,16 +1,24 @@
 /* SPDX-License-Identifier: MIT */
+/* A sorted array, cut into short runs. It misses the cache far less than a binary tree does. */
 #include "util/ranges.h"
 
-#include <search.h>
-#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 
-/* Few ranges are ever cut, and only their pieces are hard to find again. */
-struct node {
-	struct range range;
-	bool is_piece;
+#define RUN_MAX 64
+
+/* Never empty. */
+struct range_run {
+	uint64_t end; /* of its last range */
+	struct range *ranges;
+	size_t count;
+};
+
+/* Past the last range, @run is the number of runs. */
+struct position {
+	size_t run, index;
 };
 
 struct range range_of(uint64_t start, uint64_t size)
@@ -19,107 +27,188 @@ struct range range_of(uint64_t start, uint64_t size)
 	return (struct range){ start, start + MIN(MAX(size, 1), UINT64_MAX - start) };
 }
 
-/* Ranges that overlap are equal. */
-static int compare(const void *left, const void *right)
+/* How many of the sorted @ends, @stride bytes apart, are at most @address. There must be one. */
+static size_t count_ended(const uint64_t *ends, size_t stride, size_t count, uint64_t address)
 {
-	const struct range *a = left, *b = right;
+	size_t first = 0;
 
-	return (a->start >= b->end) - (a->end <= b->start);
+	/* With no branch to mispredict. */
+	for (; count > 1; count -= count / 2) {
+		size_t middle = first + count / 2;
+
+		first = ends[middle * stride / sizeof(*ends)] <= address ? middle : first;
+	}
+	return first + (ends[first * stride / sizeof(*ends)] <= address);
 }
 
-static int compare_owned(const void *left, const void *right)
+/* Of the first range that ends after @address. */
+static struct position locate(const struct ranges *set, uint64_t address)
 {
-	uintptr_t a = (uintptr_t)((const struct range *)left)->owner;
-	uintptr_t b = (uintptr_t)((const struct range *)right)->owner;
+	struct position at = { 0 };
 
-	return a == b ? compare(left, right) : (a > b) - (a < b);
+	if (set->run_count)
+		at.run = count_ended(&set->runs->end, sizeof(*set->runs), set->run_count, address);
+	if (at.run < set->run_count)
+		at.index = count_ended(&set->runs[at.run].ranges->end, sizeof(struct range),
+				       set->runs[at.run].count, address);
+	return at;
 }
 
-static struct node *find(void *const *tree, struct range range,
-			 int (*order)(const void *, const void *))
+static struct range *range_at(const struct ranges *set, struct position at)
 {
-	struct node **found = tfind(&range, tree, order);
+	return at.run < set->run_count ? &set->runs[at.run].ranges[at.index] : NULL;
+}
 
-	return found ? *found : NULL;
+static struct position after(const struct ranges *set, struct position at)
+{
+	return ++at.index < set->runs[at.run].count ? at : (struct position){ at.run + 1 };
 }
 
 const struct range *ranges_find(const struct ranges *set, struct range range)
 {
-	return (const struct range *)find(&set->tree, range, compare);
+	const struct range *found = range_at(set, locate(set, range.start));
+
+	return found && found->start < range.end ? found : NULL;
 }
 
-static void insert_piece(struct ranges *set, struct range range)
+static void set_count(struct range_run *run, size_t count)
 {
-	struct node *piece;
+	run->count = count;
+	run->end = run->ranges[count - 1].end;
+}
 
-	if (range.start >= range.end)
+static struct range_run *insert_run(struct ranges *set, size_t number)
+{
+	struct range_run *run;
+
+	set->runs = xgrow(set->runs, set->run_count, sizeof(*run));
+	run = &set->runs[number];
+	memmove(run + 1, run, (set->run_count++ - number) * sizeof(*run));
+	*run = (struct range_run){ .ranges = xreallocarray(NULL, RUN_MAX, sizeof(struct range)) };
+	return run;
+}
+
+static void remove_run(struct ranges *set, size_t number)
+{
+	struct range_run *run = &set->runs[number];
+
+	free(run->ranges);
+	memmove(run, run + 1, (--set->run_count - number) * sizeof(*run));
+}
+
+/* Moves all but the first @kept of its ranges to the end of @to. */
+static void move_ranges(struct range_run *to, const struct range_run *from, size_t kept)
+{
+	memcpy(to->ranges + to->count, from->ranges + kept,
+	       (from->count - kept) * sizeof(struct range));
+	set_count(to, to->count + from->count - kept);
+}
+
+/* Returns where it went. */
+static struct position insert(struct ranges *set, struct position at, struct range range)
+{
+	struct range_run *run;
+
+	if (!set->run_count)
+		insert_run(set, 0);
+	else if (at.run == set->run_count)
+		at = (struct position){ at.run - 1, set->runs[at.run - 1].count };
+	if (set->runs[at.run].count == RUN_MAX) {
+		run = insert_run(set, at.run + 1);
+		move_ranges(run, run - 1, RUN_MAX / 2);
+		set_count(run - 1, RUN_MAX / 2);
+		if (at.index > RUN_MAX / 2)
+			at = (struct position){ at.run + 1, at.index - RUN_MAX / 2 };
+	}
+	run = &set->runs[at.run];
+	memmove(run->ranges + at.index + 1, run->ranges + at.index,
+		(run->count - at.index) * sizeof(range));
+	run->ranges[at.index] = range;
+	set_count(run, run->count + 1);
+	set->count++;
+	return at;
+}
+
+static void join_if_short(struct ranges *set, size_t first)
+{
+	struct range_run *run = &set->runs[first];
+
+	if (first + 1 == set->run_count || run[0].count + run[1].count > RUN_MAX / 2)
 		return;
-	piece = xmemdup(&(struct node){ range, range.owner != NULL }, sizeof(*piece));
-	if (!tsearch(piece, &set->tree, compare) ||
-	    (piece->is_piece && !tsearch(piece, &set->pieces, compare_owned)))
-		out_of_memory();
+	move_ranges(run, run + 1, 0);
+	remove_run(set, first + 1);
 }
 
-/* Takes @range out of @old, which it overlaps. */
-static void cut(struct ranges *set, struct node *old, struct range range)
+/* Returns where the next one now is. */
+static struct position erase(struct ranges *set, struct position at)
 {
-	tdelete(old, &set->tree, compare);
-	if (old->is_piece)
-		tdelete(old, &set->pieces, compare_owned);
-	insert_piece(set, (struct range){ old->range.start, range.start, old->range.owner });
-	insert_piece(set, (struct range){ range.end, old->range.end, old->range.owner });
-	free(old);
+	struct range_run *run = &set->runs[at.run];
+	size_t runs, before;
+
+	set->count--;
+	if (run->count == 1) {
+		remove_run(set, at.run);
+		return at;
+	}
+	memmove(run->ranges + at.index, run->ranges + at.index + 1,
+		(run->count - at.index - 1) * sizeof(struct range));
+	set_count(run, run->count - 1);
+	join_if_short(set, at.run);
+	runs = set->run_count;
+	before = at.run ? run[-1].count : 0;
+	if (at.run)
+		join_if_short(set, at.run - 1);
+	if (set->run_count < runs)
+		at = (struct position){ at.run - 1, before + at.index };
+	return at.index < set->runs[at.run].count ? at : (struct position){ at.run + 1 };
 }
 
-static bool is_whole(const struct node *node, struct range range)
+/* Empties @range, and returns the place for it. */
+static struct position carve(struct ranges *set, struct range range)
 {
-	return !node->is_piece && node->range.start == range.start && node->range.end == range.end;
+	struct position at = locate(set, range.start);
+	struct range *old = range_at(set, at);
+
+	if (old && old->start < range.start) {
+		struct range rest = { range.end, old->end, old->owner };
+
+		old->end = range.start;
+		set_count(&set->runs[at.run], set->runs[at.run].count);
+		at = after(set, at);
+		if (rest.start < rest.end)
+			return insert(set, at, rest);
+	}
+	while ((old = range_at(set, at)) && old->end <= range.end)
+		at = erase(set, at);
+	if (old)
+		old->start = MAX(old->start, range.end);
+	return at;
 }
 
 void ranges_add(struct ranges *set, struct range range)
 {
-	struct node *added, **place;
-
-	if (range.start >= range.end)
-		return;
-	added = xmemdup(&(struct node){ range }, sizeof(*added));
-	while ((place = tsearch(added, &set->tree, compare)) && *place != added) {
-		if (is_whole(*place, range)) {
-			(*place)->range = range;
-			free(added);
-			return;
-		}
-		cut(set, *place, range);
-	}
-	if (!place)
-		out_of_memory();
+	if (range.start < range.end)
+		insert(set, carve(set, range), range);
 }
 
 void ranges_remove(struct ranges *set, struct range range)
 {
-	for (struct node *old; (old = find(&set->tree, range, compare));)
-		cut(set, old, range);
+	if (range.start < range.end)
+		carve(set, range);
 }
 
-void ranges_remove_owned(struct ranges *set, struct range range)
+void ranges_remove_if(struct ranges *set, bool (*is_gone)(const void *owner))
 {
-	struct node *old = range.start < range.end ? find(&set->tree, range, compare) : NULL;
+	struct position at = { 0 };
 
-	if (old && old->range.owner == range.owner && is_whole(old, range))
-		cut(set, old, range);
-	else if (old)
-		while ((old = find(&set->pieces, range, compare_owned)))
-			cut(set, old, range);
-}
-
-static void leave(void *range)
-{
-	(void)range;
+	for (const struct range *range; (range = range_at(set, at));)
+		at = is_gone(range->owner) ? erase(set, at) : after(set, at);
 }
 
 void ranges_clear(struct ranges *set)
 {
-	tdestroy(set->pieces, leave);
-	tdestroy(set->tree, free);
+	for (size_t i = 0; i < set->run_count; i++)
+		free(set->runs[i].ranges);
+	free(set->runs);
 	*set = (struct ranges){ 0 };
 }

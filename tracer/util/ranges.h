@@ -3,6 +3,8 @@
 #ifndef UTIL_RANGES_H
 #define UTIL_RANGES_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct range {
@@ -12,20 +14,21 @@ struct range {
 };
 
 struct ranges {
-	void *tree;
-	void *pieces; /* of owned ranges that were cut, by owner */
+	struct range_run *runs;
+	size_t run_count;
+	size_t count;
 };
 
 /* At least one byte long, and cut at the top of the address space. */
 struct range range_of(uint64_t start, uint64_t size);
 
-/* Some range that overlaps @range, or NULL. It is valid until the set changes. */
+/* The first range that overlaps @range, or NULL. It is valid until the set changes. */
 const struct range *ranges_find(const struct ranges *set, struct range range);
 /* Takes its addresses from any range that has them. */
 void ranges_add(struct ranges *set, struct range range);
 void ranges_remove(struct ranges *set, struct range range);
-/* Removes what is left of a range that was added, whose owner has no other there. */
-void ranges_remove_owned(struct ranges *set, struct range range);
+/* Looks at every range. */
+void ranges_remove_if(struct ranges *set, bool (*is_gone)(const void *owner));
 void ranges_clear(struct ranges *set);
 
 #endif

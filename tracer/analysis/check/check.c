@@ -178,7 +178,7 @@ static void on_began(void *context, struct event *event)
 	struct check *check = context;
 	unsigned int type = event->first->type;
 
-	if (event_is_call(event))
+	if (event_is_call(event) || (type >= KFDT_SPAN_BEGIN && type <= KFDT_DISPATCH))
 		return;
 	check->has_gaps |= type == KFDT_LOST || type == KFDT_OMITTED || type == KFDT_DAMAGE;
 	for (size_t i = 0; i < RULES; i++)
@@ -220,8 +220,13 @@ static void on_finished(void *context)
 
 struct model_listener check_listener(struct check *check)
 {
-	return (struct model_listener){ on_began,    on_ended,   check,
-					on_stopping, on_started, on_finished };
+	return (struct model_listener){ on_began,
+					on_ended,
+					check,
+					on_stopping,
+					on_started,
+					on_finished,
+					.skips_runtime_notes = true };
 }
 
 const struct findings *check_findings(const struct check *check)

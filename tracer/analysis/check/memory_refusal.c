@@ -144,7 +144,8 @@ static bool explain_overlap(struct inquiry *inquiry, struct event *call)
 		LIKELY, NULL, "A GPU address can belong to one mapped buffer at a time.",
 		"Unmap and free the older buffer before reusing its addresses."
 	};
-	const struct object *buffer = call->subject, *other = call->process->objects.by_key;
+	const struct object *buffer = call->subject,
+			    *other = call->process->objects.by_key[OBJECT_BUFFER];
 	struct finding *finding;
 
 	while (other && (other == buffer || other->released || !other->mapped_on ||

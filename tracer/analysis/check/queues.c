@@ -3,17 +3,13 @@
 
 #include <inttypes.h>
 
-static bool is_live_queue(const struct object *object)
-{
-	return object->key.kind == OBJECT_QUEUE && !object->released;
-}
-
 unsigned int count_queues(const struct process *process, uint32_t gpu_id, uint64_t types)
 {
 	unsigned int count = 0;
 
-	for (const struct object *each = process->objects.by_key; each; each = each->hh.next)
-		count += is_live_queue(each) && each->gpu_id == gpu_id &&
+	for (const struct object *each = process->objects.by_key[OBJECT_QUEUE]; each;
+	     each = each->hh.next)
+		count += !each->released && each->gpu_id == gpu_id &&
 			 queue_type_in(each->type, types);
 	return count;
 }
@@ -35,8 +31,8 @@ const struct object *next_holder(const struct process *process, const struct obj
 {
 	if (!buffer || !buffer->holders)
 		return NULL;
-	queue = queue ? queue->hh.next : process->objects.by_key;
-	while (queue && !(is_live_queue(queue) && roles_for(buffer, queue)))
+	queue = queue ? queue->hh.next : process->objects.by_key[OBJECT_QUEUE];
+	while (queue && (queue->released || !roles_for(buffer, queue)))
 		queue = queue->hh.next;
 	return queue;
 }

@@ -41,7 +41,8 @@ struct rule {
 	 */
 	uint64_t requests;
 	void (*ended)(struct inquiry *inquiry, struct event *call);
-	/* For all that is not a call. Its process can be NULL, or have stopped. */
+	/* For all that is not a call, a span or a dispatch. Its process can be NULL, or have
+	 * stopped. */
 	void (*noted)(struct inquiry *inquiry, struct event *note);
 	/* At an exit, an exec or the trace's end, with its objects and threads still there. */
 	void (*stopping)(struct inquiry *inquiry, struct process *process);

@@ -12,8 +12,9 @@ static uint64_t count_live(const struct process *process)
 {
 	uint64_t live = 0;
 
-	for (const struct object *each = process->objects.by_key; each; each = each->hh.next)
-		live += each->key.kind == OBJECT_EVENT && !each->released && each->key.id < SLOTS;
+	for (const struct object *each = process->objects.by_key[OBJECT_EVENT]; each;
+	     each = each->hh.next)
+		live += !each->released && each->key.id < SLOTS;
 	return live;
 }
 

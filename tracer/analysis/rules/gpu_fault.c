@@ -146,7 +146,8 @@ static void take(struct inquiry *inquiry, struct event *event, struct fault faul
 {
 	struct latest *latest = inquiry->state;
 
-	if (fault.detail >= DETAIL_ADDRESS && event->process && event->process->objects.by_key) {
+	if (fault.detail >= DETAIL_ADDRESS && event->process &&
+	    !store_is_empty(&event->process->objects)) {
 		fault.place = place_address(&event->process->objects, fault.address);
 		fault.detail = MAX(fault.detail, DETAIL_PLACE);
 	} else if (fault.detail >= DETAIL_ADDRESS && fault.address < NULL_REACH) {

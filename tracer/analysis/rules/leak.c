@@ -149,8 +149,8 @@ static bool was_kept(const struct process *process, const struct usage *usage, e
 
 	if (gauge == MAPPINGS)
 		kept = usage->bytes[MAPPINGS] - MIN(usage->bytes[MAPPINGS], growth->base);
-	for (const struct object *object = process->objects.by_key; object && gauge == BUFFERS;
-	     object = object->hh.next)
+	for (const struct object *object = process->objects.by_key[OBJECT_BUFFER];
+	     object && gauge == BUFFERS; object = object->hh.next)
 		if (!object->released && object->made.number > growth->first_call &&
 		    object->made.number <= growth->last_call)
 			kept += object->size;

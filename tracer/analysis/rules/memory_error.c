@@ -96,11 +96,11 @@ static void count_live(struct shortage *shortage)
 	const struct event *call = shortage->call;
 	uint32_t gpu_id = budget_of(call) == VRAM ? event_in(call, "gpu_id") : 0;
 
-	for (const struct object *object = call->process->objects.by_key; object;
+	for (const struct object *object = call->process->objects.by_key[OBJECT_BUFFER]; object;
 	     object = object->hh.next) {
 		enum budget kind = kind_of(object->type);
 
-		if (object->key.kind == OBJECT_BUFFER && !object->released && kind < KINDS &&
+		if (!object->released && kind < KINDS &&
 		    (kind != VRAM || !gpu_id || object->gpu_id == gpu_id))
 			shortage->live[kind] += object->size;
 	}

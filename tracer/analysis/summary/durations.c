@@ -36,7 +36,6 @@ void durations_add(struct durations *durations, uint64_t ns)
 {
 	durations->total = saturating_sum(durations->total, ns);
 	durations->longest = MAX(durations->longest, ns);
-	durations->sorted = false;
 	if (durations->count < DURATIONS_EXACT_MAX) {
 		APPEND(durations->values, durations->count) = ns;
 		return;
@@ -47,22 +46,31 @@ void durations_add(struct durations *durations, uint64_t ns)
 	durations->count++;
 }
 
-static int ascending(const void *a, const void *b)
+/* A few quick passes, where sorting would take longer than the reading did. */
+static uint64_t value_of_rank(const struct durations *durations, uint64_t rank)
 {
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+	uint64_t low = 0, high = durations->longest;
+
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2, within = 0;
+
+		for (uint64_t i = 0; i < durations->count; i++)
+			within += durations->values[i] <= middle;
+		if (within >= rank)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
 }
 
-uint64_t durations_percentile(struct durations *durations, unsigned int percent)
+uint64_t durations_percentile(const struct durations *durations, unsigned int percent)
 {
 	uint64_t rank = (durations->count * percent + 99) / 100;
 	unsigned int bucket = 0;
 
-	if (!durations->buckets) {
-		if (!durations->sorted)
-			qsort(durations->values, durations->count, sizeof(uint64_t), ascending);
-		durations->sorted = true;
-		return durations->values[rank - 1];
-	}
+	if (!durations->buckets)
+		return value_of_rank(durations, rank);
 	while (durations->buckets[bucket] < rank)
 		rank -= durations->buckets[bucket++];
 	return MIN(middle_of(bucket), durations->longest);

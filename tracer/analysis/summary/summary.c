@@ -19,6 +19,12 @@ struct process_state {
 	struct phase *marked;
 };
 
+enum name_kind {
+	NAME_OF_PHASE,
+	NAME_OF_RUNTIME_CALL,
+	NAME_OF_KERNEL,
+};
+
 /* What a call adds to each effort that it is part of. */
 struct call_cost {
 	const struct event *event;
@@ -49,7 +55,7 @@ static struct process_state *state_of(struct process *process)
 	return process->scratch;
 }
 
-static struct named_row *row_named(struct name_table *table, const char *name)
+static COLD struct named_row *row_named(struct name_table *table, const char *name)
 {
 	struct named_row *row;
 
@@ -63,6 +69,26 @@ static struct named_row *row_named(struct name_table *table, const char *name)
 		table->overflow = row;
 	HASH_ADD_KEYPTR(hh, table->rows, row->name, strlen(name), row);
 	return row;
+}
+
+static struct named_row *row_of(struct summary *summary, enum name_kind kind, struct label *label)
+{
+	struct name_table *tables[] = { &summary->phases, &summary->runtime_calls,
+					&summary->kernels };
+
+	_Static_assert(ARRAY_SIZE(tables) <= LABEL_SCRATCH, "a label remembers its row in each");
+	if (!label->scratch[kind])
+		label->scratch[kind] = row_named(tables[kind], label->text);
+	return label->scratch[kind];
+}
+
+static struct named_row *row_of_phase(struct summary *summary, const struct phase *phase)
+{
+	if (phase)
+		return row_of(summary, NAME_OF_PHASE, phase->label);
+	if (!summary->outside_phases)
+		summary->outside_phases = row_named(&summary->phases, "");
+	return summary->outside_phases;
 }
 
 static void add_cost(struct effort *effort, const struct call_cost *cost)
@@ -149,10 +175,9 @@ static void count_call(struct summary *summary, const struct event *event)
 
 	add_cost(&summary->effort, &cost);
 	add_cost(&state_of(event->process)->effort, &cost);
-	add_cost(&row_named(&summary->phases, event->phase ? event->phase->name : "")->effort,
-		 &cost);
+	add_cost(&row_of_phase(summary, event->phase)->effort, &cost);
 	for (const struct span *span = event->span; span; span = span->parent) {
-		struct named_row *row = row_named(&summary->runtime_calls, span->name);
+		struct named_row *row = row_of(summary, NAME_OF_RUNTIME_CALL, span->label);
 
 		if (row->latest_call != summary->effort.calls)
 			add_cost(&row->effort, &cost);
@@ -199,7 +224,7 @@ static void follow_objects(struct summary *summary, const struct event *event)
 				    &summary->model->gpus, object);
 }
 
-static void on_ended(void *summary, struct event *event)
+static HOT void on_ended(void *summary, struct event *event)
 {
 	if (!(event->first->flags & KFDT_EARLIER))
 		count_call(summary, event);
@@ -210,7 +235,7 @@ static void on_ended(void *summary, struct event *event)
 static void settle_phase(struct summary *summary, struct phase **phase)
 {
 	if (*phase && summary->model->has_origin)
-		durations_add(&row_named(&summary->phases, (*phase)->name)->durations,
+		durations_add(&row_of_phase(summary, *phase)->durations,
 			      (*phase)->end_ns - (*phase)->start_ns);
 	phase_put(*phase);
 	*phase = NULL;
@@ -225,7 +250,7 @@ static void follow_marker(struct summary *summary, const struct event *event)
 	if (!event->phase)
 		return;
 	state->marked = phase_get(event->phase);
-	row = row_named(&summary->phases, event->phase->name);
+	row = row_of_phase(summary, event->phase);
 	row->is_marked = true;
 	row->count++;
 }
@@ -234,8 +259,8 @@ static void follow_span(struct summary *summary, const struct event *event)
 {
 	const struct span *span = event->span;
 	bool is_phase = !span->parent && event->phase == span->phase;
-	struct named_row *rows[] = { row_named(&summary->runtime_calls, span->name),
-				     is_phase ? row_named(&summary->phases, span->name) : NULL };
+	struct named_row *rows[] = { row_of(summary, NAME_OF_RUNTIME_CALL, span->label),
+				     is_phase ? row_of_phase(summary, span->phase) : NULL };
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows) && rows[i]; i++) {
 		rows[i]->layer = span->layer;
@@ -248,10 +273,8 @@ static void follow_span(struct summary *summary, const struct event *event)
 
 static void count_dispatch(struct summary *summary, const struct event *event)
 {
-	struct abi_bytes symbol = record_text(event->first);
 	struct kfdt_dispatch args = dispatch_args(event->first);
-	char *name = xstrndup(symbol.size ? (const char *)symbol.data : "", symbol.size);
-	struct named_row *row = row_named(&summary->kernels, name);
+	struct named_row *row = row_of(summary, NAME_OF_KERNEL, event->kernel);
 	uint64_t grid;
 
 	if (__builtin_mul_overflow((uint64_t)args.grid[0] * args.grid[1], args.grid[2], &grid))
@@ -261,7 +284,6 @@ static void count_dispatch(struct summary *summary, const struct event *event)
 	row->scratch = MAX(row->scratch, args.private_size);
 	row->lds = MAX(row->lds, args.group_size);
 	add_trait(event->process, TRAIT_KERNEL, row, 0);
-	free(name);
 }
 
 static void on_began(void *context, struct event *event)

@@ -67,6 +67,7 @@ struct summary {
 	size_t request_count;
 	struct effort effort;
 	struct name_table phases, runtime_calls, kernels;
+	struct named_row *outside_phases;
 	struct pool *pools;
 	struct summed_file *files;
 	size_t file_count;

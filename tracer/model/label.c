@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+#include "model/label.h"
+
+#include <stdlib.h>
+
+#include "util/hash.h"
+
+/* A longer one is seldom seen twice, and would stay in memory for nothing. */
+#define SHARED_SIZE_MAX 4096
+
+static struct label *label_new(struct abi_bytes name)
+{
+	struct label *label = xzalloc(sizeof(*label) + name.size + 1);
+
+	label->size = name.size;
+	memcpy(label->text, name.data, name.size);
+	return label_get(label);
+}
+
+struct label *label_for(struct labels *labels, struct abi_bytes name)
+{
+	struct label **slot = &labels->slots[hash_key(name.data, name.size) % LABEL_SLOTS];
+
+	if (name.size > SHARED_SIZE_MAX)
+		return label_new(name);
+	if (!*slot || (*slot)->size != name.size ||
+	    memcmp((*slot)->text, name.data, name.size) != 0) {
+		label_put(*slot);
+		*slot = label_new(name);
+	}
+	return label_get(*slot);
+}
+
+struct label *label_get(struct label *label)
+{
+	label->references++;
+	return label;
+}
+
+void label_put(struct label *label)
+{
+	if (label && !--label->references)
+		free(label);
+}
+
+void labels_clear(struct labels *labels)
+{
+	for (size_t i = 0; i < LABEL_SLOTS; i++)
+		label_put(labels->slots[i]);
+}
