@@ -14,13 +14,12 @@
 
 void log_start(struct log *log, const struct record_sink *sink)
 {
-	*log = (struct log){ .sink = sink, .symbols = symbols_new() };
+	*log = (struct log){ .sink = sink, .symbols = known_symbols() };
 	log_put_fact(log, "imported", json_object_new_boolean(true));
 }
 
 void log_free(struct log *log)
 {
-	symbols_free(log->symbols);
 	text_free(&log->early);
 	text_free(&log->scratch);
 }

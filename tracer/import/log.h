@@ -16,7 +16,7 @@ struct log_clock {
 
 struct log {
 	const struct record_sink *sink;
-	struct symbol *symbols;
+	const struct symbol *symbols;
 	uint64_t line;
 
 	bool has_ours;     /* a call or a message: until then the sink gets nothing */

@@ -70,7 +70,7 @@ static void define_requests(struct symbol **symbols, enum kfdt_device device, un
 	}
 }
 
-struct symbol *symbols_new(void)
+const struct symbol *known_symbols(void)
 {
 	/* clang-format off */
 #define NAMED(constant) { #constant, constant }
@@ -82,8 +82,10 @@ struct symbol *symbols_new(void)
 		NAMED(MAP_DENYWRITE), NAMED(MAP_HUGETLB), NAMED(FD_CLOEXEC), { 0 },
 	};
 	/* clang-format on */
-	struct symbol *symbols = NULL;
+	static struct symbol *symbols;
 
+	if (symbols)
+		return symbols;
 	define_requests(&symbols, KFDT_KFD, ABI_KFD_TYPE, KFD_REQUEST_PREFIX);
 	define_requests(&symbols, KFDT_DRM, ABI_DRM_TYPE, DRM_REQUEST_PREFIX);
 	define_names(&symbols, others);
@@ -103,17 +105,6 @@ struct symbol *symbols_new(void)
 	define(&symbols, xasprintf("SIGRTMIN"), FIRST_REAL_TIME_SIGNAL);
 	define(&symbols, xasprintf("SIGIO"), SIGIO);
 	return symbols;
-}
-
-static void free_symbol(struct symbol *symbol)
-{
-	free(symbol->name);
-	free(symbol);
-}
-
-void symbols_free(struct symbol *symbols)
-{
-	HASH_DRAIN(symbols, free_symbol);
 }
 
 bool symbol_value(const struct symbol *symbols, struct span name, uint64_t *value)

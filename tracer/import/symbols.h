@@ -10,8 +10,8 @@
 
 struct symbol;
 
-struct symbol *symbols_new(void);
-void symbols_free(struct symbol *symbols);
+/* Made at the first call, and kept for later logs. */
+const struct symbol *known_symbols(void);
 
 /* A request has the size of its newest layout. */
 bool symbol_value(const struct symbol *symbols, struct span name, uint64_t *value);
