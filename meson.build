@@ -96,7 +96,7 @@ private = {'install': true, 'install_dir': private_dir}
 # A stray export from a preloaded library would replace one of the program's own functions.
 preloaded = private + {'gnu_symbol_visibility': 'hidden'}
 
-executable('kfdtrace', dependencies: tracer_program, override_options: lto, kwargs: private)
+kfdtrace = executable('kfdtrace', dependencies: tracer_program, override_options: lto, kwargs: private)
 shared_library(
   'kfdtrace-preload',
   dependencies: tracer_preload,

@@ -1,0 +1,27 @@
+# As an archive, so that what a program has of its own, such as main(), is left out.
+reading_commands = declare_dependency(
+  link_with: static_library('commands', objects: kfdtrace.extract_all_objects(recursive: false)),
+  sources: 'commands.c',
+  dependencies: tracer_core,
+)
+executable('replay', 'replay.c', dependencies: reading_commands)
+
+# Compiled in every build, and linked only in that of `./dev fuzz`.
+untraced = cc.get_supported_arguments('-fno-sanitize=fuzzer-no-link')
+mutators = static_library(
+  'mutators',
+  ['fuzzer.c', 'mutate.c', 'mutate_log.c', 'mutate_records.c', 'mutate_trace.c'],
+  c_args: untraced,
+  dependencies: tracer_core.partial_dependency(includes: true, compile_args: true),
+)
+if get_option('c_args').contains('-fsanitize=fuzzer-no-link')
+  executable(
+    'fuzzer',
+    c_args: untraced,
+    link_args: '-fsanitize=fuzzer',
+    link_whole: mutators,
+    dependencies: reading_commands,
+  )
+endif
+
+pytest_files += files('test_fuzz_corpus.py')
