@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A diff as JSON. Scripts rely on these names: docs/diff.md lists them. */
+/* A diff as JSON. Scripts rely on the names in docs/schemas/diff.schema.json. */
 #include <string.h>
 
 #include "output/diff.h"

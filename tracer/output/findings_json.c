@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Findings as JSON. Scripts rely on these names: docs/check.md lists them. */
+/* Findings as JSON. Scripts rely on the names in docs/schemas/check.schema.json. */
 #include "analysis/check/rule.h"
 #include "output/findings.h"
 #include "output/story.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The summary as JSON. Scripts rely on these names: docs/summary.md lists them. */
+/* The summary as JSON. Scripts rely on the names in docs/schemas/summary.schema.json. */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
