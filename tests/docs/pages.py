@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 SOURCE = pathlib.Path(__file__).resolve().parent.parent.parent
 PAGES = ["README.md",
          *sorted(str(path.relative_to(SOURCE)) for path in SOURCE.glob("docs/**/*.md"))]
-MARKS = {"not run", "exit status", "given", "on"}
+MARKS = {"not run", "exit status", "given", "on", "output of"}
 LOOKS_LIKE_COMMANDS = re.compile(r"(\$|sudo|\./dev|mpirun|(\w+=\S+ )*(build/)?kfdtrace) ")
 
 
@@ -25,6 +25,7 @@ class Command:
     status: int
     given: str
     on: list[str]
+    output_of: str
     not_run: str | None
 
     @property
@@ -79,7 +80,8 @@ def commands(page: str) -> list[Command]:
             statuses = marks.get("exit status", "0 " * len(scripts)).split()
             assert len(statuses) == len(scripts), f"{place}: each prompt needs an exit status"
             found += [Command(place, script, quoted, int(status), marks.get("given", ""),
-                              marks.get("on", "").split(), marks.get("not run"))
+                              marks.get("on", "").split(), marks.get("output of", ""),
+                              marks.get("not run"))
                       for (script, quoted), status in zip(scripts, statuses)]
             marks = {}
         else:
@@ -89,7 +91,8 @@ def commands(page: str) -> list[Command]:
 
 def essence(text: str) -> str:
     """Without what differs between runs: times, numbers, repeats, a column of tids, the layout."""
-    for pattern, replacement in [(r"\b\d[\d.]* [num]?s\b", "TIME"), (r" ×\d+", ""),
+    for pattern, replacement in [(r"\b\d[\d.]*\s+[num]?s\b", "TIME"),
+                                 (r" ×\d+|,\s+took\s+TIME", ""),
                                  (r"\b0x[0-9a-f]+|\d+([.,]\d+)*", "0"), (r"─+", "─"),
                                  (r"\s+", " "), ("TIME 0 ", "TIME ")]:
         text = re.sub(pattern, replacement, text)

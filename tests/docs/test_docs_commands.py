@@ -47,6 +47,8 @@ class Reader:
             subprocess.run([self.kfdtrace, "record", "--virtual", "-o", name, "--", "./app"],
                            cwd=self.files, env=self.environment | variables, check=True,
                            capture_output=True)
+        self.title = subprocess.check_output([self.kfdtrace, "summary", self.files / "app.kfdt"],
+                                             text=True).partition("\n")[0]
 
     def run(self, command, script, directory):
         assert "--all" not in script, "--all would trace this whole machine"
@@ -62,7 +64,7 @@ class Reader:
         script = DEADLINE.sub(lambda seconds: str(int(seconds[0]) * patience), command.script)
         result = self.run(command, script, directory)
         output = result.stdout + result.stderr
-        missing = pages.misquoted(command.quoted, output)
+        missing = pages.misquoted(command.quoted, output) if command.output_of in self.title else []
         if result.returncode == command.status and not missing:
             return None
         return "\n".join([f"{command.place}: {script}exited with {result.returncode}",
