@@ -12,8 +12,8 @@ import pages
 from ebpf.conftest import require_privilege
 
 # A page can run nothing else, so one that forgets to mark `apt` or `ssh` fails and does no harm.
-TOOLS = ["cat", "cp", "env", "grep", "gzip", "head", "jq", "lsmod", "mkdir", "mkfifo",
-         "mpirun", "rocminfo", "sh", "strace", "tail", "true", "zcat", "zstd"]
+TOOLS = ["cat", "cp", "grep", "head", "jq", "lsmod", "mkfifo", "mpirun", "rocminfo", "sh", "strace"]
+PROGRAMS = ["kfdtrace", "kfdtrace-workload", "tests/docs/endless", "tests/vgpu/hsa_faults"]
 SUDO = """#!/bin/sh
 [ "$1" = -E ] && shift
 [ "$1" = kfdtrace ] && SUDO_USER=root exec "$@"
@@ -36,13 +36,12 @@ class Reader:
         for tool in TOOLS:
             if shutil.which(tool):
                 (tools / tool).symlink_to(shutil.which(tool))
-        for name in "kfdtrace", "kfdtrace-workload":
-            (tools / name).symlink_to(build / name)
+        for program in map(build.joinpath, PROGRAMS):
+            (tools / program.name).symlink_to(program)
         for path, script in (tools / "sudo", SUDO), (self.files / "app", APP):
             path.write_text(script)
             path.chmod(0o755)
-        self.environment = MPI | {"PATH": str(tools), "HOME": str(home), "BUILD": str(build),
-                                  "SOURCE": str(source)}
+        self.environment = MPI | {"PATH": str(tools), "HOME": str(home), "SOURCE": str(source)}
         for name, variables in TRACES.items():
             subprocess.run([self.kfdtrace, "record", "--virtual", "-o", name, "--", "./app"],
                            cwd=self.files, env=self.environment | variables, check=True,
