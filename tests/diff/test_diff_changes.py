@@ -107,6 +107,16 @@ def test_a_failure_leads_although_its_buffers_are_never_put_to_use(diff, kfdtrac
         assert fields(report["first_difference"]) == {"result": results}
 
 
+def test_a_failure_leads_although_the_driver_has_another_version(diff, kfdtrace, runs):
+    kfdtrace("run", "vector-add", "--virtual", "--driver", "6.12", "-o", "bad",
+             "--inject", "CREATE_QUEUE:errno=EINVAL")
+    report = diff(runs[0], kfdtrace.directory / "bad")
+    assert first(report) == ("changed", "CREATE_QUEUE")
+    assert fields(report["first_difference"]) == {"result": ("0", "EINVAL")}
+    assert [fields(each) for each in report["differences"] if each["name"] == "GET_VERSION"] == [
+        {"minor_version": ("11", "17")}]
+
+
 def test_a_missing_unmap_wherever_it_is(diff, runs, steps):
     named = [line["object"] for line in diff.kfdtrace.jsonl(runs[0]) if line.get("name") == UNMAP]
     places = [at for at, step in enumerate(steps) if name_of(step) == UNMAP]

@@ -7,14 +7,26 @@ static bool are_of_a_kind(const struct pairing *pairing, uint32_t a, uint32_t b)
 	       pairing->a.phases[a] == pairing->b.phases[b];
 }
 
+static void note_input(void *differs, const struct value *a, const struct value *b)
+{
+	*(bool *)differs |= !(a ? a : b)->path->is_output;
+}
+
+static bool inputs_differ(const struct pairing *pairing, uint32_t a, uint32_t b)
+{
+	bool differs = false;
+
+	differing_fields(pairing, a, b, note_input, &differs);
+	return differs;
+}
+
 /* Objects count as the same if they were made at the same place, whatever became of them. */
-static bool have_same_fields(struct pairing *pairing, struct run a, struct run b, uint32_t count)
+static bool have_same_inputs(struct pairing *pairing, struct run a, struct run b, uint32_t count)
 {
 	uint32_t same = 0;
 
 	pairing->b.lender = &pairing->a;
-	for (; same < count && !differing_fields(pairing, a.steps[same], b.steps[same], NULL, NULL);
-	     same++)
+	for (; same < count && !inputs_differ(pairing, a.steps[same], b.steps[same]); same++)
 		pairing->b.partners[b.steps[same]] = a.steps[same];
 	pairing->b.lender = NULL;
 	for (uint32_t i = 0; i < same; i++)
@@ -27,8 +39,23 @@ static uint32_t find_parting(struct pairing *pairing, struct run a, struct run b
 	for (uint32_t i = 0;
 	     i < MIN(a.count, b.count) && are_of_a_kind(pairing, a.steps[i], b.steps[i]); i++)
 		if (results_differ(pairing, a.steps[i], b.steps[i]))
-			return have_same_fields(pairing, a, b, i + 1) ? i : UNPAIRED;
+			return have_same_inputs(pairing, a, b, i + 1) ? i : UNPAIRED;
 	return UNPAIRED;
+}
+
+static void join_alike(struct pairing *pairing, uint32_t a, uint32_t b)
+{
+	struct token own = pairing->b.tokens[b];
+
+	/* The run that failed may never have put a buffer to its use. */
+	pairing->b.tokens[b].key = pairing->a.tokens[a].key;
+	pairing->b.tokens[b].purpose = pairing->a.tokens[a].purpose;
+	pairing_join(pairing, a, b, STEP_SAME);
+	/* Another driver gives other answers, such as its version. */
+	if (differing_fields(pairing, a, b, NULL, NULL)) {
+		pairing->b.tokens[b] = own;
+		pairing_join(pairing, a, b, STEP_CHANGED);
+	}
 }
 
 bool pair_up_to_parting(struct pairing *pairing, struct run *a, struct run *b)
@@ -37,14 +64,8 @@ bool pair_up_to_parting(struct pairing *pairing, struct run *a, struct run *b)
 
 	if (parting == UNPAIRED)
 		return false;
-	for (uint32_t i = 0; i < parting; i++) {
-		uint32_t in_a = a->steps[i], in_b = b->steps[i];
-
-		pairing_join(pairing, in_a, in_b, STEP_SAME);
-		/* The run that failed may never have put a buffer to its use. */
-		pairing->b.tokens[in_b].key = pairing->a.tokens[in_a].key;
-		pairing->b.tokens[in_b].purpose = pairing->a.tokens[in_a].purpose;
-	}
+	for (uint32_t i = 0; i < parting; i++)
+		join_alike(pairing, a->steps[i], b->steps[i]);
 	*a = (struct run){ a->steps + parting, a->count - parting };
 	*b = (struct run){ b->steps + parting, b->count - parting };
 	for (uint32_t i = 0; i < b->count; i++)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Two threads part at a call whose result is the first thing in which they differ. What follows a
- * failure is often unlike the good run, and must not pull the calls before it out of line.
+ * Two threads part at a call whose result differs, if until then they asked for the same. What
+ * follows a failure is often unlike the good run, and must not pull the calls before it out of
+ * line.
  */
 #ifndef ANALYSIS_DIFF_PARTING_H
 #define ANALYSIS_DIFF_PARTING_H
