@@ -12,7 +12,7 @@ import kfdt
 import synthetic
 from synthetic import alloc, create_event, free, get_version, ioctl, note
 
-INJECTED = 1 << 9
+INJECTED, LOG = 1 << 9, 14
 HOSTILE = b"\x1b[2J```<b>*x*"
 
 
@@ -115,6 +115,17 @@ def test_the_lines_of_one_fault_are_one_finding(check, tmp_path):
     assert found["summary"] == "the GPU faulted at 0x7f0012345000"
     assert [each["line"] for each in found["events"]] == [1, 2]
     assert "kfdtrace record" in found["advice"]
+
+
+@pytest.mark.parametrize("steps, status, severity", [
+    ([], 0, "warning"), (waited_fault(0x7f0012345000), 0, "error"), ([], 9, "error")])
+def test_a_fault_in_the_log_of_a_recording_may_be_another_programs(check, trace, steps, status,
+                                                                   severity):
+    line = note(LOG, b"amdgpu:   in page starting at address 0x00007f0012345000 from client 10",
+                flags=kfdt.NO_THREAD)
+    found, = check(trace(get_version(), line, *steps, note(kfdt.PROCESS_EXIT, value=status)),
+                   "gpu-fault")
+    assert (found["severity"], "other programs" in found["cause"]) == (severity, not steps)
 
 
 @pytest.mark.parametrize("status, severity", [(0, "warning"), (1 << 8, "error"), (11, "error")])

@@ -201,6 +201,16 @@ def test_memory_errors(check, made, steps, text):
     assert [text in each["summary"] for each in found] == [True] * bool(text)
 
 
+@pytest.mark.parametrize("error, text", [(errno.EPERM, "read-only"), (errno.EFAULT, "unmapped")])
+@pytest.mark.parametrize("status, severity", [(0, "warning"), (1 << 8, "error")])
+def test_a_failed_pin_is_an_error_only_if_the_program_fails(check, made, error, text, status,
+                                                            severity):
+    pin = alloc(0, PAGE, kind=synthetic.USERPTR, error=error)
+    found, *_ = check(made(START, pin, pin, note(kfdt.PROCESS_EXIT, value=status)))
+    assert (found["rule"], found["severity"], found["count"]) == ("memory-error", severity, 2)
+    assert text in words(found)
+
+
 @pytest.mark.parametrize("facts, call, is_mismatch", [
     ({}, ioctl(0x80, bytes(48), error=errno.EINVAL), True),
     ({"amdgpu": {"version": "6.8.5"}}, ioctl(0x80, bytes(48), error=errno.EINVAL), False),

@@ -21,6 +21,9 @@
 		"unmapped.",                                                                 \
 		"Use another address, or munmap the range first."
 
+#define COPY_INSTEAD \
+	"To copy it, HIP and OpenCL go through another buffer instead, which is slower."
+
 static const struct reading no_gpu = {
 	CERTAIN, "the call names a gpu_id that is no GPU's", NULL,
 	"Take it from the node's gpu_id file in /sys/class/kfd/kfd/topology/nodes."
@@ -60,11 +63,6 @@ static const struct reading *why_alloc(const struct inquiry *inquiry, const stru
 		"and 4 KiB before.",
 		"Use a runtime that knows this GPU."
 	};
-	static const struct reading no_pages = {
-		LIKELY, "the host memory behind a userptr buffer could not be pinned",
-		"Part of it is unmapped, read-only, or device memory.",
-		"Check the pointer and size that the program registers."
-	};
 	static const struct reading unseen = {
 		POSSIBLE, "an allocation was refused for its arguments",
 		"Its size is 0, its gpu_id is wrong, it is host-visible VRAM on a small BAR, or it "
@@ -76,8 +74,6 @@ static const struct reading *why_alloc(const struct inquiry *inquiry, const stru
 
 	if (error == EADDRINUSE)
 		return &in_svm;
-	if (error == EFAULT && flags & KFD_MEMORY_USERPTR)
-		return &no_pages;
 	if (error && error != EINVAL)
 		return NULL;
 	if (!event_has_args(call))
@@ -181,6 +177,29 @@ static bool explain_unknown_handle(struct inquiry *inquiry, struct event *call)
 		finding_figure(finding, "handle", event_in(call, "handle"));
 	}
 	return true;
+}
+
+struct finding *explain_failed_pin(struct inquiry *inquiry, struct event *call)
+{
+	static const struct reading read_only = {
+		LIKELY, "read-only host memory could not be pinned as a userptr buffer",
+		"The driver always pins for writing. " COPY_INSTEAD,
+		"If it is a file, map it privately with PROT_WRITE too."
+	};
+	static const struct reading no_pages = {
+		LIKELY, "the host memory behind a userptr buffer could not be pinned",
+		"Part of it is unmapped, or is device memory. " COPY_INSTEAD,
+		"Check the pointer and size that the program registers."
+	};
+	const struct reading *reading = errno_of(call) == EPERM ? &read_only : &no_pages;
+	struct finding *finding;
+
+	if (event_kfd_request(call) != KFD_ALLOC_MEMORY_OF_GPU ||
+	    (errno_of(call) != EPERM && errno_of(call) != EFAULT) ||
+	    !(event_in(call, "flags") & KFD_MEMORY_USERPTR))
+		return NULL;
+	finding = report_reading(inquiry, call, reading);
+	return finding ? finding : reported(inquiry, call, (uintptr_t)reading);
 }
 
 bool explain_memory_refusal(struct inquiry *inquiry, struct event *call)

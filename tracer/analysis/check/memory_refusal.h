@@ -7,6 +7,8 @@
 
 /* Returns whether it has reported the failed call. */
 bool explain_memory_refusal(struct inquiry *inquiry, struct event *call);
+/* The finding for host memory that could not be pinned, or NULL if the call is no such failure. */
+struct finding *explain_failed_pin(struct inquiry *inquiry, struct event *call);
 void read_memory_log(struct inquiry *inquiry, struct event *note);
 
 /* The bytes of a GPU's VRAM in the topology, or only those that the CPU can see; 0 if unknown. */

@@ -110,6 +110,12 @@ static void explain(struct finding *finding, const struct model *model, const st
 	}
 }
 
+/* The log beside a recording is the whole machine's. */
+static bool may_be_anothers(const struct event *event)
+{
+	return event->first->type == KFDT_LOG && !event_is_imported(event);
+}
+
 static void describe(struct finding *finding, const struct model *model, const struct event *event,
 		     const struct fault *fault)
 {
@@ -127,6 +133,8 @@ static void describe(struct finding *finding, const struct model *model, const s
 	if (fault->place.buffer)
 		finding_figure(finding, "distance", fault->place.distance);
 	explain(finding, model, event, fault);
+	if (may_be_anothers(event))
+		text_add(&finding->cause, " The kernel's log tells of other programs' faults too.");
 }
 
 static bool is_same_fault(const struct latest *latest, const struct model *model,
@@ -144,6 +152,7 @@ static bool is_same_fault(const struct latest *latest, const struct model *model
 
 static void take(struct inquiry *inquiry, struct event *event, struct fault fault)
 {
+	enum severity severity = may_be_anothers(event) ? SEVERITY_WARNING : SEVERITY_ERROR;
 	struct latest *latest = inquiry->state;
 
 	if (fault.detail >= DETAIL_ADDRESS && event->process &&
@@ -158,10 +167,11 @@ static void take(struct inquiry *inquiry, struct event *event, struct fault faul
 	}
 	if (is_same_fault(latest, inquiry->model, event)) {
 		finding_cite(latest->finding, event);
+		latest->finding->severity = MAX(latest->finding->severity, severity);
 		if (fault.detail <= latest->detail)
 			return;
 	} else {
-		latest->finding = report(inquiry, event, SEVERITY_ERROR, CERTAIN, latest->faults++);
+		latest->finding = report(inquiry, event, severity, CERTAIN, latest->faults++);
 	}
 	latest->detail = fault.detail;
 	if (latest->finding)
@@ -222,10 +232,20 @@ static void noted(struct inquiry *inquiry, struct event *event)
 		take(inquiry, event, (struct fault){ DETAIL_NONE });
 }
 
+/* A program that never asks for its faults shows one only by how it ends. */
+static void stopping(struct inquiry *inquiry, struct process *process)
+{
+	const struct latest *latest = inquiry->state;
+
+	if (latest->finding && process->number && process->wait_status > 0)
+		latest->finding->severity = SEVERITY_ERROR;
+}
+
 const struct rule rule_gpu_fault = {
 	"gpu-fault",
 	.state_size = sizeof(struct latest),
 	.requests = REQUEST(WAIT_EVENTS),
 	.ended = ended,
 	.noted = noted,
+	.stopping = stopping,
 };

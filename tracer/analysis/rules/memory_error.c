@@ -203,7 +203,13 @@ static struct shortage *shortage_of(struct inquiry *inquiry, const struct event 
 static bool failed(struct inquiry *inquiry, struct event *call)
 {
 	struct shortage *shortage = shortage_of(inquiry, call);
+	struct finding *pin = explain_failed_pin(inquiry, call);
 
+	if (pin) {
+		pin->severity = SEVERITY_WARNING;
+		*(struct finding **)process_state(inquiry, call->process) = pin;
+		return true;
+	}
 	if (call->subject_was_released)
 		return false;
 	if (explain_memory_refusal(inquiry, call))
@@ -240,6 +246,10 @@ static void ended(struct inquiry *inquiry, struct event *call)
 
 static void stopping(struct inquiry *inquiry, struct process *process)
 {
+	struct finding **pin = process_state(inquiry, process);
+
+	if (*pin && process->wait_status > 0)
+		(*pin)->severity = SEVERITY_ERROR;
 	for (const struct thread *thread = process->threads; thread; thread = thread->hh.next) {
 		struct shortage *shortage = thread_state(inquiry, process, thread->tid);
 
@@ -250,7 +260,8 @@ static void stopping(struct inquiry *inquiry, struct process *process)
 
 const struct rule rule_memory_error = {
 	"memory-error",
-	.state_size = sizeof(uint64_t), /* shortages so far */
+	.state_size = sizeof(uint64_t),                 /* shortages so far */
+	.process_state_size = sizeof(struct finding *), /* the latest pin that failed */
 	.thread_state_size = sizeof(struct shortage),
 	.failed = failed,
 	.requests = EVERY_CALL & ~OTHER_CALLS,
