@@ -6,7 +6,8 @@ import struct
 import pytest
 
 import kfdt
-from synthetic import GPU_ID, alloc, create_queue, destroy_queue, free, get_version, note, trace
+from synthetic import (GPU_ID, alloc, create_queue, destroy_queue, free, get_version, header, note,
+                       trace)
 
 BUFFER, PAGE = 0x7f0000000000, 4096
 # buf1 has four pages, buf2 is freed, and so is queue2.
@@ -92,6 +93,15 @@ def test_every_format_of_the_driver(kfdtrace, made):
         assert event["size"] == (2 * PAGE if "(2)" in line else None)
         assert event.get("queues") == (["queue1", "queue3"] if "QUEUE" in words else None)
         assert f"trigger {event['trigger_name']}" in words or not event["trigger_name"]
+
+
+def test_a_line_counts_in_the_pages_of_the_machine_that_wrote_it(kfdtrace, made):
+    path = made(header({"kernel": {"page_size": 65536}}), *OBJECTS,
+                smi("b 5000 -100 @7f000000(2) 1b2c 2"))
+    (event,) = events(kfdtrace, path)
+    assert (event["address"], event["size"], event["object"]) == (hex(BUFFER), 128 << 10, "buf1")
+    assert told(kfdtrace.text(path, "-v")) == [
+        f"UNMAP_FROM_GPU {WHERE}, 128 KiB at {BUFFER:#x}, trigger UNMAP_FROM_CPU, in buf1"]
 
 
 def test_an_address_is_placed_among_the_buffers(kfdtrace, made):

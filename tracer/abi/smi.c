@@ -4,8 +4,7 @@
 #include "util/macros.h"
 #include "util/scan.h"
 
-/* Of the one architecture that kfdtrace runs on; a line does not give it. */
-#define PAGE_BYTES 4096
+#define USUAL_PAGE_SIZE 4096
 
 static const char *const migration_triggers[] = { "PREFETCH", "PAGEFAULT_GPU", "PAGEFAULT_CPU",
 						  "TTM_EVICTION", NULL };
@@ -72,7 +71,7 @@ static bool take_field(struct span *text, struct number number, struct smi_event
 	uint64_t value;
 
 	if (!take_digits(text, number.base, &value) ||
-	    (number.in_pages && __builtin_mul_overflow(value, PAGE_BYTES, &value)))
+	    (number.in_pages && __builtin_mul_overflow(value, event->page_size, &value)))
 		return false;
 	set(event, number.field, negative ? -value : value);
 	return true;
@@ -99,12 +98,12 @@ static const struct kind *find_kind(uint64_t kind)
 	return kind && kind < SMI_KINDS ? &kinds[kind] : NULL;
 }
 
-bool smi_parse(struct abi_bytes line, struct smi_event *event)
+bool smi_parse(struct abi_bytes line, uint32_t page_size, struct smi_event *event)
 {
 	struct span text = { (const char *)line.data, (const char *)line.data };
 	struct smi_event parsed;
 
-	*event = (struct smi_event){ 0 };
+	*event = (struct smi_event){ .page_size = page_size ? page_size : USUAL_PAGE_SIZE };
 	if (!line.size)
 		return false;
 	text.end += line.size;

@@ -48,12 +48,16 @@ enum smi_field {
 struct smi_event {
 	uint64_t kind; /* an enum smi_kind, or a newer one; 0 if the line has none */
 	unsigned int known;
+	uint32_t page_size;
 	uint64_t fields[SMI_FIELDS]; /* 0 where the line lacks one */
 	struct abi_bytes words;      /* in the line: a task's name, or the cause of a reset */
 };
 
-/* Takes a line without its newline. Returns false, with only the kind set, if it fits no format. */
-bool smi_parse(struct abi_bytes line, struct smi_event *event);
+/*
+ * Takes a line without its newline, and the size of the CPU's pages, for which zero stands for
+ * 4096. Returns false, with the kind and no field set, if it fits no format.
+ */
+bool smi_parse(struct abi_bytes line, uint32_t page_size, struct smi_event *event);
 
 static inline bool smi_has(const struct smi_event *event, enum smi_field field)
 {

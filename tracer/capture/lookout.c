@@ -95,7 +95,7 @@ static void hold_event(void *lookout, uint32_t gpu_id, struct abi_bytes line)
 	struct kfdt_part text = { .kind = KFDT_PART_TEXT, .size = line.size };
 	struct smi_event event;
 
-	smi_parse(line, &event);
+	smi_parse(line, 0, &event);
 	note.detail = event.kind;
 	if (smi_has(&event, SMI_TIME))
 		note.head.time_ns = MIN(note.head.time_ns, event.fields[SMI_TIME]);
@@ -184,7 +184,7 @@ static bool attribute(const struct lookout *lookout, struct kfdt_record *record)
 {
 	struct smi_event event;
 
-	smi_parse(record_text(record), &event);
+	smi_parse(record_text(record), 0, &event);
 	if (!event.fields[SMI_PID])
 		return true;
 	record->pid = record->tid = find_owner(lookout, event.fields[SMI_PID]);

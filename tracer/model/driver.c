@@ -36,11 +36,11 @@ static void relate_queues(struct event *event, uint32_t gpu_id)
 			APPEND(event->related, event->related_count) = object_get(object);
 }
 
-static void relate_smi_event(struct event *event)
+static void relate_smi_event(struct event *event, uint32_t page_size)
 {
 	struct smi_event smi;
 
-	if (!smi_parse(record_text(event->first), &smi))
+	if (!smi_parse(record_text(event->first), page_size, &smi))
 		return;
 	if (smi_has(&smi, SMI_ADDRESS)) {
 		event->place = place_address(&event->process->objects, smi.fields[SMI_ADDRESS]);
@@ -50,7 +50,7 @@ static void relate_smi_event(struct event *event)
 	}
 }
 
-void driver_note_relate(struct event *event)
+void driver_note_relate(struct event *event, const struct gpus *gpus)
 {
 	const struct kfdt_note *note = record_note(event->first);
 
@@ -61,7 +61,7 @@ void driver_note_relate(struct event *event)
 		if (queue)
 			follow_queue(event, queue);
 	} else if (note->head.type == KFDT_SMI_EVENT) {
-		relate_smi_event(event);
+		relate_smi_event(event, gpus->page_size);
 	}
 }
 

@@ -4,9 +4,10 @@
 #define MODEL_DRIVER_H
 
 #include "model/event.h"
+#include "model/gpu.h"
 
 /* Finds a sample's queue, the buffer at or near an event's address, or an eviction's queues. */
-void driver_note_relate(struct event *event);
+void driver_note_relate(struct event *event, const struct gpus *gpus);
 
 struct kfdt_queue_sample queue_sample_of(const struct kfdt_record *record);
 /* Whether it is a sample that shows nothing amiss. Which of those a trace has depends on timing. */

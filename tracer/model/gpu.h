@@ -21,6 +21,7 @@ struct gpu {
 struct gpus {
 	struct gpu list[GPUS_MAX];
 	unsigned int count;
+	uint32_t page_size; /* the CPU's, in which their SMI events count; 0 if unknown */
 };
 
 /* NULL for an id that is no GPU's. */

@@ -147,6 +147,8 @@ static bool take_header(struct model *model, const struct kfdt_record *record)
 	if (version && strncmp(version, "1.", 2) == 0)
 		model->kfd_minor = strtoul(version + 2, NULL, 10);
 	gpus_learn_topology(&model->gpus, json_member(facts, "topology"));
+	model->gpus.page_size =
+		json_object_get_int(json_member(json_member(model->header, "kernel"), "page_size"));
 	json_object_put(facts);
 	return changed;
 }
@@ -264,7 +266,7 @@ static COLD void take_note(struct model *model, const struct kfdt_note *note)
 	}
 	event = event_new(record, process);
 	if (process)
-		driver_note_relate(event);
+		driver_note_relate(event, &model->gpus);
 	if (process && record->type == KFDT_PROCESS_EXIT)
 		remove_process(model, process, record->time_ns);
 	announce(model, event);

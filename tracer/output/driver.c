@@ -61,7 +61,7 @@ static void fill_row(struct row *row, const struct gpus *gpus, const struct kfdt
 
 	text_add(&row->name, "driver:");
 	row->tone = TONE_NOTABLE;
-	if (!smi_parse(record_text(&note->head), &smi)) {
+	if (!smi_parse(record_text(&note->head), gpus->page_size, &smi)) {
 		text_add_record_text(words, &note->head);
 		return;
 	}
@@ -192,11 +192,12 @@ static void put_fields(struct json_writer *json, const struct smi_event *smi)
 	json_close(json);
 }
 
-void json_put_smi_event(struct json_writer *json, const struct event *event)
+void json_put_smi_event(struct json_writer *json, const struct gpus *gpus,
+			const struct event *event)
 {
 	struct abi_bytes text = record_text(event->first);
 	struct smi_event smi;
-	bool is_parsed = smi_parse(text, &smi);
+	bool is_parsed = smi_parse(text, gpus->page_size, &smi);
 
 	json_put_string(json, "name", smi_kind_name(smi.kind));
 	json_put_text(json, "message", text);

@@ -13,6 +13,7 @@ enum tone tell_sample(struct text *words, const struct kfdt_note *note);
 /* What the model has added to a note, if anything. */
 void tell_note_subject(struct text *words, const struct event *event);
 
-void json_put_smi_event(struct json_writer *json, const struct event *event);
+void json_put_smi_event(struct json_writer *json, const struct gpus *gpus,
+			const struct event *event);
 
 #endif

@@ -268,7 +268,7 @@ static void put_note_fields(struct json_writer *json, const struct model *model,
 		json_put_unsigned(json, "unmoved_ns", event->unmoved_ns);
 		break;
 	case KFDT_SMI_EVENT:
-		json_put_smi_event(json, event);
+		json_put_smi_event(json, &model->gpus, event);
 		json_put_number(json, "gpu_id", true, note->value);
 		put_gpu(json, model, note->value);
 		break;

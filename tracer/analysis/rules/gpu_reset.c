@@ -139,7 +139,7 @@ static void noted(struct inquiry *inquiry, struct event *event)
 		take_signs(inquiry, event, signs, 0, part_bytes(NULL));
 	} else if (note->head.type == KFDT_SMI_EVENT &&
 		   (note->detail == SMI_PRE_RESET || note->detail == SMI_POST_RESET)) {
-		smi_parse(record_text(event->first), &smi);
+		smi_parse(record_text(event->first), 0, &smi);
 		take_signs(inquiry, event, SIGN_RESET, note->value, smi.words);
 	}
 }

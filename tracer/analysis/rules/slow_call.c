@@ -29,7 +29,7 @@ static void noted(struct inquiry *inquiry, struct event *event)
 	struct smi_event smi = { 0 };
 
 	if (!eviction ||
-	    (note->head.type == KFDT_SMI_EVENT && !smi_parse(record_text(&note->head), &smi)))
+	    (note->head.type == KFDT_SMI_EVENT && !smi_parse(record_text(&note->head), 0, &smi)))
 		return;
 	if (note->head.type == KFDT_EVICTION || smi.kind == SMI_QUEUE_EVICTION) {
 		forget(eviction);
