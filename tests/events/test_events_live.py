@@ -50,6 +50,7 @@ def test_without_privilege_it_says_what_is_missing(kfdtrace, fault):
     assert "smi_event" not in {line["type"] for line in lines}
 
 
+@pytest.mark.unsanitized
 def test_root_in_a_user_namespace_is_told_what_is_missing(kfdtrace, root, namespaces):  # noqa: F811
     result = kfdtrace("virtual", "--transport", "fuse", "--", "unshare", "--map-root-user",
                       kfdtrace.program, "record", "--", "true")
