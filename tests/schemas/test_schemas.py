@@ -171,6 +171,14 @@ def test_each_command_with_a_json_format_has_a_schema(kfdtrace):
             if "|json" in kfdtrace(command, "--help").stdout} == set(NAMES) - {"common"}
 
 
+def test_an_errno_without_a_name_reads_the_same_in_each_output(kfdtrace, made):
+    path = made(get_version(error=999))
+    finding, = json.loads(kfdtrace("check", "--format", "json", path).stdout)["findings"]
+    request, = json.loads(kfdtrace("summary", "--format", "json", path).stdout)["requests"]
+    assert [kfdtrace.jsonl(path)[1]["errno"], finding["calls"][0]["errno"],
+            *request["errors"]] == ["E999"] * 3
+
+
 LOST = {"type": "lost", "pid": 1, "tid": 1, "time_ns": 0, "count": 3}
 
 

@@ -4,6 +4,7 @@
 
 #include "abi/kfd.h"
 #include "output/compare.h"
+#include "output/errno_symbol.h"
 
 static void set_count(json_object *object, const char *key, uint64_t count)
 {
@@ -36,9 +37,8 @@ static json_object *new_request(const struct request_tally *request)
 	set_count(object, "expected", request->counts.expected);
 	set_count(object, "unfinished", request->counts.unfinished);
 	json_object_object_add(object, "errno",
-			       request->counts.failed
-				       ? json_new_string(abi_errno_name(request->example.error))
-				       : NULL);
+			       request->counts.failed ? json_new_errno(request->example.error)
+						      : NULL);
 	return object;
 }
 

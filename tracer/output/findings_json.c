@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Findings as JSON. Scripts rely on the names in docs/schemas/check.schema.json. */
 #include "analysis/check/rule.h"
+#include "output/errno_symbol.h"
 #include "output/findings.h"
 #include "output/story.h"
 
@@ -28,7 +29,7 @@ static void set_call(json_object *object, const struct event *event)
 	json_set_number(object, "index", call->syscall == KFDT_IOCTL && call->device == KFDT_KFD,
 			(int64_t)event->number);
 	set_text(object, "name", &name);
-	json_set_string(object, "errno", errno_of(event) ? abi_errno_name(errno_of(event)) : NULL);
+	json_set(object, "errno", json_new_errno(errno_of(event)));
 	json_set(object, "injected",
 		 json_object_new_boolean(call->head.flags &
 					 (KFDT_INJECTED_FAILURE | KFDT_INJECTED_DELAY)));

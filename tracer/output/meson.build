@@ -14,6 +14,7 @@ output_sources = files(
   'doctor.c',
   'driver.c',
   'event_json.c',
+  'errno_symbol.c',
   'field_json.c',
   'field_text.c',
   'filtered.c',

@@ -27,8 +27,6 @@ void report_effort(json_object *row, const struct effort *effort);
 bool file_is_whole(const struct summed_file *file);
 
 void text_add_request_label(struct text *text, const struct request_tally *request);
-/* "ENOMEM", "E600", or for 0 "unknown" */
-void text_add_errno(struct text *text, uint32_t error);
 void text_add_row_name(struct text *text, const struct named_row *row, const char *nameless);
 
 enum cell_kind {

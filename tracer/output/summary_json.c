@@ -6,6 +6,7 @@
 
 #include "abi/kfd_types.h"
 #include "output/compare.h"
+#include "output/errno_symbol.h"
 #include "output/story.h"
 #include "output/summary.h"
 #include "output/title.h"
@@ -76,16 +77,6 @@ void text_add_request_label(struct text *text, const struct request_tally *reque
 			    request->name_in_log);
 	else
 		text_add_call_name(text, &request->example);
-}
-
-void text_add_errno(struct text *text, uint32_t error)
-{
-	const char *name = error && error <= INT32_MAX ? abi_errno_name((int)error) : NULL;
-
-	if (name || !error)
-		text_add(text, name ? name : "unknown");
-	else
-		text_printf(text, "E%" PRIu32, error);
 }
 
 void text_add_row_name(struct text *text, const struct named_row *row, const char *nameless)

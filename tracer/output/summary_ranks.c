@@ -6,6 +6,7 @@
 
 #include "analysis/summary/groups.h"
 #include "output/compare.h"
+#include "output/errno_symbol.h"
 #include "output/page.h"
 #include "output/summary.h"
 #include "output/title.h"
