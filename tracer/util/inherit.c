@@ -27,11 +27,23 @@ static struct inherit_observer observer;
 
 #define NEXT_FUNCTIONS(X) X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp)
 #define AS_MEMBER(name) __typeof__(name) *(name);
-#define FIND(name) next.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
+#define FIND(name) next.name = (__typeof__(name) *)find_next(#name);
 
 static struct {
 	NEXT_FUNCTIONS(AS_MEMBER)
 } next;
+
+static void *find_next(const char *name)
+{
+	void *function = dlsym(RTLD_NEXT, name);
+
+#ifdef __x86_64__
+	/* Before glibc 2.36, that is the oldest version, which gives sh what it cannot execute. */
+	if (strstr(name, "posix_spawn") && function == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
+		function = dlvsym(RTLD_NEXT, name, "GLIBC_2.15");
+#endif
+	return function;
+}
 
 static void find_next_functions(void)
 {

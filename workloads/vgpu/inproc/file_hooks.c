@@ -117,8 +117,9 @@ static char *hook_realpath(const char *path, char *resolved)
 {
 	const struct vgpu_file *file;
 
+	/* Before glibc 2.36, dlsym() finds the oldest realpath(), which refuses to allocate. */
 	if (!lookup(AT_FDCWD, path, 0, &file))
-		return libc()->realpath(path, resolved);
+		return resolved ? libc()->realpath(path, resolved) : canonicalize_file_name(path);
 	if (!file)
 		return NULL;
 	return resolved ? memcpy(resolved, file->path, strlen(file->path) + 1) : strdup(file->path);
