@@ -130,8 +130,9 @@ def test_times_in_the_wrong_order_are_refused(kfdtrace, made):
     ("--pid", "p1,p0", "has no p0, only p1"),
     ("--since", "6us", "ends at 5 us, before the time of --since")])
 def test_a_wish_for_what_the_trace_lacks_is_answered(kfdtrace, made, option, value, words):
-    result = kfdtrace("show", made(alloc(1, 0x10000), alloc(2, 0x20000)), option, value)
-    assert (result.returncode, result.stderr) == (0, f"kfdtrace: the trace {words}\n")
+    path = made(alloc(1, 0x10000), alloc(2, 0x20000))
+    result = kfdtrace("show", path, option, value)
+    assert (result.returncode, result.stderr) == (0, f"kfdtrace: {path}: the trace {words}\n")
 
 
 def test_a_log_without_times_cannot_be_filtered_by_them(kfdtrace):

@@ -89,16 +89,22 @@ bool input_read_paced(struct input *input, const char *path, const struct record
 	return false;
 }
 
+void input_tell(const struct input *input, struct text *lines)
+{
+	char *rest = lines->data;
+
+	for (const char *line; (line = strsep(&rest, "\n"));)
+		if (*line)
+			message("%s: %s", input->name, line);
+	text_free(lines);
+}
+
 bool input_finish(struct input *input)
 {
-	for (const char *line = text_string(&input->damage); *line; line = strchr(line, '\n') + 1)
-		message("%s: %.*s", input->name, (int)strcspn(line, "\n"), line);
+	input_tell(input, &input->damage);
 	if (input->damaged_places > DAMAGE_MESSAGES_MAX)
 		message("%s: damaged in %" PRIu64 " more places", input->name,
 			input->damaged_places - DAMAGE_MESSAGES_MAX);
-	if (input->report.length)
-		message("%s: %s", input->name, input->report.data);
-	text_free(&input->report);
-	text_free(&input->damage);
+	input_tell(input, &input->report);
 	return !input->damaged_places;
 }

@@ -19,6 +19,8 @@ bool input_read(struct input *input, const char *path, const struct record_sink 
 /* The same, for results that come out as the input goes in. */
 bool input_read_paced(struct input *input, const char *path, const struct record_sink *sink,
 		      struct pace *pace);
+/* Gives each of the @lines as a message about the input, and frees them. */
+void input_tell(const struct input *input, struct text *lines);
 /*
  * Once the results are out, says where the input was damaged, or how much of a log was understood.
  * Returns whether it was whole.

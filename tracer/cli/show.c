@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -61,16 +60,6 @@ static void tell_of_filtering(struct show *show)
 	text_free(&filtering->tenants);
 }
 
-/* After the pager, whose screen they would spoil. */
-static void tell_of_absences(struct text *absences)
-{
-	char *rest = absences->data;
-
-	for (const char *line; (line = strsep(&rest, "\n")) && *line;)
-		message("%s", line);
-	text_free(absences);
-}
-
 static int show_file(struct show *show, const char *path)
 {
 	struct input input;
@@ -82,7 +71,7 @@ static int show_file(struct show *show, const char *path)
 	if (show->filter.count)
 		tell_of_filtering(show);
 	written = results_close(show->pace.results);
-	tell_of_absences(&show->filtering.absences);
+	input_tell(&input, &show->filtering.absences);
 	return input_finish(&input) && written ? STATUS_OK : STATUS_TROUBLE;
 }
 
