@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define ESCAPE '\033'
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -22,21 +23,6 @@ void lines_free(struct lines *lines)
 	free(lines->buffer);
 }
 
-/* Whether every byte is from a space to 0x7f, eight at a time. */
-static bool is_plain(struct span text)
-{
-	const uint64_t ones = UINT64_MAX / UINT8_MAX;
-	uint64_t word, odd = 0;
-
-	if (span_size(text) < sizeof(word))
-		return false;
-	for (; text.at < text.end; text.at += MIN(sizeof(word), span_size(text))) {
-		memcpy(&word, MIN(text.at, text.end - sizeof(word)), sizeof(word));
-		odd |= word | (word - ones * ' ');
-	}
-	return !(odd & ones * 0x80);
-}
-
 /* ECMA-48: any parameters and intermediates, then one final byte. */
 static void take_escape_sequence(struct span *text)
 {
@@ -44,7 +30,7 @@ static void take_escape_sequence(struct span *text)
 
 	while (span_first(*text) >= ' ' && span_first(*text) < lowest_final)
 		text->at++;
-	if (span_first(*text) >= lowest_final)
+	if (span_first(*text) >= lowest_final && span_first(*text) <= '~')
 		text->at++;
 }
 
@@ -104,7 +90,7 @@ static void add(struct lines *lines, struct span text)
 /* A progress bar ends with a carriage return alone, and a line of the log may follow it. */
 static void add_pieces(struct lines *lines, struct span text)
 {
-	if (is_plain(text)) {
+	if (is_plain_ascii(text.at, span_size(text))) {
 		add(lines, text);
 		return;
 	}

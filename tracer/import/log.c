@@ -81,7 +81,7 @@ static void end_record(struct log *log, struct span text)
 		log->early_dropped++;
 }
 
-static void put_call(struct log *log, const struct draft *draft, struct kfdt_record head)
+HOT static void put_call(struct log *log, const struct draft *draft, struct kfdt_record head)
 {
 	struct kfdt_call call = draft->call;
 

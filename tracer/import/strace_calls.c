@@ -101,7 +101,8 @@ static unsigned int take_named_request(struct parser *parser)
 static unsigned int take_request(struct parser *parser)
 {
 	/* The fd may have been edited out. */
-	if (!starts_with(parser->rest, KFD_REQUEST_PREFIX) && !take_through(&parser->rest, ","))
+	if (!take(&parser->rest, ",") && !starts_with(parser->rest, KFD_REQUEST_PREFIX) &&
+	    !take_through(&parser->rest, ","))
 		return 0;
 	take_blanks(&parser->rest);
 	if (take(&parser->rest, "_IOC(")) {
@@ -137,7 +138,7 @@ void strace_call_take_pointer(struct kfdt_call *call, struct span rest)
 		call->head.flags &= ~KFDT_NO_POINTER;
 }
 
-static bool parse_ioctl(struct parser *parser)
+HOT static bool parse_ioctl(struct parser *parser)
 {
 	struct kfdt_call *call = parser->call;
 	bool has_path = take_fd(parser);

@@ -92,7 +92,7 @@ static bool parse_from_start(struct span text, struct strace_line *line)
 	return parse_body(text, line);
 }
 
-void strace_parse_line(struct span text, struct strace_line *line)
+HOT void strace_parse_line(struct span text, struct strace_line *line)
 {
 	static const char *const rests[] = { ")", ", ", "=> ", "<unfinished", NULL };
 	static const char *const landmarks[] = { "[pid ", "ioctl(", "openat(", "<... " };
@@ -160,6 +160,11 @@ bool strace_take_string(struct span *span, struct text *out)
 /* Moves past the ") = " that ends the arguments, or the arrow that people write for it. */
 static bool take_arguments(struct span *rest)
 {
+	const char *bracket = memchr(rest->at, ')', span_size(*rest));
+
+	/* Most calls have no string, in which a bracket would not count. */
+	if (bracket && !memchr(rest->at, '"', bracket - rest->at))
+		rest->at = bracket;
 	while (rest->at < rest->end) {
 		if (*rest->at == '"')
 			strace_take_string(rest, NULL);
@@ -238,7 +243,7 @@ static bool take_value(struct span *rest, uint64_t *value)
 	return true;
 }
 
-struct strace_result strace_parse_result(const struct symbol *symbols, struct span rest)
+HOT struct strace_result strace_parse_result(const struct symbol *symbols, struct span rest)
 {
 	struct strace_result result = { .state = RESULT_MISSING, .repeats = 1 };
 	struct span arguments = rest;

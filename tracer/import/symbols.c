@@ -116,7 +116,7 @@ bool symbol_value(const struct symbol *symbols, struct span name, uint64_t *valu
 	return found != NULL;
 }
 
-bool take_constant(const struct symbol *symbols, struct span *span, uint64_t *value)
+HOT bool take_constant(const struct symbol *symbols, struct span *span, uint64_t *value)
 {
 	const char *start = span->at;
 

@@ -48,13 +48,6 @@ json_object *json_new_string(const char *string)
 	return string ? json_new_text(string, strlen(string)) : NULL;
 }
 
-static bool is_plain_ascii(const char *line)
-{
-	while (*line >= ' ' && *line <= '~')
-		line++;
-	return !*line;
-}
-
 const char *json_serialise(json_object *object)
 {
 	const char *line = json_object_to_json_string_ext(
@@ -63,7 +56,7 @@ const char *json_serialise(json_object *object)
 
 	if (!line)
 		out_of_memory();
-	if (is_plain_ascii(line))
+	if (is_plain_ascii(line, strlen(line)))
 		return line;
 	text_clear(&inert);
 	text_add_inert_json(&inert, line);

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "util/macros.h"
+
 /* Any bytes, not terminated. */
 struct span {
 	const char *at, *end;
@@ -41,7 +43,14 @@ static inline bool span_is(struct span span, const char *word)
 
 static inline const char *span_find(struct span span, const char *word)
 {
-	return memmem(span.at, span_size(span), word, strlen(word));
+	/* memmem() first builds a table, which takes longer than most lines do. */
+	size_t key = word[0] == ' ' && word[1];
+
+	for (const char *at = span.at + MIN(key, span_size(span));
+	     (at = memchr(at, word[key], span.end - at)); at++)
+		if (starts_with((struct span){ at - key, span.end }, word))
+			return at - key;
+	return NULL;
 }
 
 static inline bool take(struct span *span, const char *word)

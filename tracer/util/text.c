@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "util/text.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -12,6 +13,8 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
+#define EACH_BYTE (UINT64_MAX / UINT8_MAX)
+
 static const char hex_digits[] = "0123456789abcdef";
 
 void text_free(struct text *text)
@@ -22,7 +25,7 @@ void text_free(struct text *text)
 
 __attribute__((noinline)) void text_grow(struct text *text, size_t more)
 {
-	text->capacity = MAX(2 * (text->length + more), 128);
+	text->capacity = 2 * (text->length + more) + 4UL * TEXT_SLACK;
 	text->data = xreallocarray(text->data, text->capacity, 1);
 }
 
@@ -33,46 +36,66 @@ void text_printf(struct text *text, const char *format, ...)
 	do {
 		va_list args;
 
-		if (text->length + needed >= text->capacity)
+		if (text->length + needed + TEXT_SLACK > text->capacity)
 			text_grow(text, needed);
 		va_start(args, format);
 		needed = vsnprintf(text->data + text->length, text->capacity - text->length, format,
 				   args);
 		va_end(args);
-	} while (text->length + needed >= text->capacity);
+	} while (text->length + needed + TEXT_SLACK > text->capacity);
 	text->length += needed;
 }
 
 void text_add_spaces(struct text *text, size_t count)
 {
-	memset(text_extend(text, count), ' ', count);
+	char *added = text_extend(text, count);
+
+	if (count > TEXT_SLACK)
+		memset(added, ' ', count);
+	else
+		memset(added, ' ', TEXT_SLACK);
+	added[count] = '\0';
 }
 
 void text_align_right(struct text *text, size_t from, size_t width)
 {
 	size_t length = text->length - from;
+	char piece[TEXT_SLACK];
 
+	assert(width <= sizeof(piece));
 	if (length >= width)
 		return;
 	text_extend(text, width - length);
-	memmove(text->data + from + width - length, text->data + from, length);
-	memset(text->data + from, ' ', width - length);
+	memcpy(piece, text->data + from, sizeof(piece));
+	memset(text->data + from, ' ', sizeof(piece));
+	memcpy(text->data + from + width - length, piece, sizeof(piece));
+	text->data[text->length] = '\0';
 }
 
 /* With zeros in front, if it has fewer than @count digits. */
 static void add_digits(struct text *text, uint64_t number, unsigned int count)
 {
-	for (char *first = text_extend(text, count); count--; number /= 10)
-		first[count] = (char)('0' + number % 10);
+#define TEN(d) d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
+	static const char pairs[] = TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6")
+		TEN("7") TEN("8") TEN("9");
+	char *first = text_extend(text, count);
+
+	for (; count >= 2; number /= 100) {
+		count -= 2;
+		memcpy(first + count, &pairs[2 * (number % 100)], 2);
+	}
+	if (count)
+		*first = (char)('0' + number);
 }
 
-void text_add_decimal(struct text *text, uint64_t number)
+HOT void text_add_decimal(struct text *text, uint64_t number)
 {
+	uint64_t rest = number;
 	unsigned int count = 1;
 
-	for (uint64_t power = 1; power <= number / 10; power *= 10)
-		count++;
-	add_digits(text, number, count);
+	for (; rest >= 10000; rest /= 10000)
+		count += 4;
+	add_digits(text, number, count + (rest >= 10) + (rest >= 100) + (rest >= 1000));
 }
 
 void text_add_fixed(struct text *text, double number, int decimals)
@@ -136,6 +159,22 @@ static size_t decode_utf8(const uint8_t *bytes, size_t size, uint32_t *code)
 	return length;
 }
 
+bool is_plain_ascii(const void *data, size_t size)
+{
+	const uint8_t *bytes = data;
+	uint64_t word = EACH_BYTE * ' ', odd = 0;
+
+	/* Eight at a time; the last eight can overlap those before. */
+	for (size_t i = 0; i < size; i += sizeof(word)) {
+		if (size < sizeof(word))
+			memcpy(&word, bytes, size);
+		else
+			memcpy(&word, bytes + MIN(i, size - sizeof(word)), sizeof(word));
+		odd |= word | (word - EACH_BYTE * ' ') | (word + EACH_BYTE);
+	}
+	return !(odd & EACH_BYTE * 0x80);
+}
+
 static bool controls_terminal(uint32_t code)
 {
 	bool reorders_text =
@@ -146,14 +185,11 @@ static bool controls_terminal(uint32_t code)
 
 static void add_escaped(struct text *text, const char *data, size_t size, bool for_terminal)
 {
-	size_t plain = 0;
-
-	if (!size)
+	if (size && is_plain_ascii(data, size)) {
+		text_append(text, data, size);
 		return;
-	while (plain < size && data[plain] >= ' ' && data[plain] <= '~')
-		plain++;
-	text_append(text, data, plain);
-	for (data += plain, size -= plain; size;) {
+	}
+	while (size) {
 		uint32_t code;
 		size_t length = decode_utf8((const uint8_t *)data, size, &code);
 
@@ -197,7 +233,7 @@ void text_add_inert_json(struct text *text, const char *json)
 	}
 }
 
-void text_add_size(struct text *text, uint64_t bytes)
+HOT void text_add_size(struct text *text, uint64_t bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
 	unsigned int unit = bytes ? (63 - __builtin_clzll(bytes)) / 10 : 0;
@@ -246,15 +282,16 @@ void text_add_gfx_name(struct text *text, uint32_t target)
 
 size_t text_width(const struct text *text, size_t from)
 {
-	const uint64_t ones = UINT64_MAX / UINT8_MAX;
-	size_t width = 0, i = from;
+	size_t width = text->length - from;
 
-	/* Eight at a time: each byte counts but those that start with the bits 10. */
-	for (uint64_t word; i + sizeof(word) <= text->length; i += sizeof(word)) {
+	/* Eight at a time: a byte that starts with the bits 10 goes on with a character. */
+	for (size_t i = from; i < text->length; i += sizeof(uint64_t)) {
+		uint64_t word;
+
 		memcpy(&word, text->data + i, sizeof(word));
-		width += ((~word >> 7 | word >> 6) & ones) * ones >> 56;
+		if (text->length - i < sizeof(word))
+			word &= BIT(8 * (text->length - i)) - 1;
+		width -= (word >> 7 & ~word >> 6 & EACH_BYTE) * EACH_BYTE >> 56;
 	}
-	for (; i < text->length; i++)
-		width += (text->data[i] & 0xc0) != 0x80;
 	return width;
 }

@@ -3,11 +3,15 @@
 #ifndef UTIL_TEXT_H
 #define UTIL_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "util/macros.h"
+
+/* There is always this much room after the end, so that short pieces can be moved whole. */
+#define TEXT_SLACK 32
 
 struct text {
 	char *data;
@@ -33,7 +37,7 @@ static inline char *text_extend(struct text *text, size_t size)
 {
 	char *added;
 
-	if (!text->data || text->length + size >= text->capacity)
+	if (text->length + size + TEXT_SLACK > text->capacity)
 		text_grow(text, size);
 	added = text->data + text->length;
 	text->length += size;
@@ -51,6 +55,17 @@ static inline void text_add(struct text *text, const char *string)
 	text_append(text, string, strlen(string));
 }
 
+static inline void text_add_text(struct text *text, const struct text *more)
+{
+	char *added = text_extend(text, more->length);
+
+	if (more->length > TEXT_SLACK)
+		memcpy(added, more->data, more->length);
+	else if (more->length)
+		memcpy(added, more->data, TEXT_SLACK);
+	added[more->length] = '\0';
+}
+
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* For what is printed at every call: each is many times faster than the format that it names. */
@@ -58,10 +73,13 @@ void text_add_decimal(struct text *text, uint64_t number);           /* "%lu" */
 void text_add_fixed(struct text *text, double number, int decimals); /* "%.*f" */
 void text_add_address(struct text *text, uint64_t address);          /* "0x%lx" */
 void text_add_spaces(struct text *text, size_t count);
-/* Makes what starts at offset @from at least @width bytes long, with spaces before it. */
+/* Makes what starts at offset @from at least @width long, up to TEXT_SLACK, with spaces before. */
 void text_align_right(struct text *text, size_t from, size_t width);
 
 void text_add_hex(struct text *text, const void *data, size_t size);
+
+/* Whether every byte is from a space to a tilde. */
+bool is_plain_ascii(const void *data, size_t size);
 
 /* Each of these writes a byte that is not UTF-8 as \xNN. */
 void text_add_utf8(struct text *text, const char *data, size_t size);
