@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "util/demangle.h"
 #include "util/hash.h"
 
 /* A longer one is seldom seen twice, and would stay in memory for nothing. */
@@ -39,8 +40,20 @@ struct label *label_get(struct label *label)
 
 void label_put(struct label *label)
 {
-	if (label && !--label->references)
-		free(label);
+	if (!label || --label->references)
+		return;
+	text_free(&label->demangled[false]);
+	text_free(&label->demangled[true]);
+	free(label);
+}
+
+const struct text *label_demangled(struct label *label, bool with_parameters)
+{
+	struct text *name = &label->demangled[with_parameters];
+
+	if (!name->length)
+		text_add_demangled(name, label->text, label->size, with_parameters);
+	return name;
 }
 
 void labels_clear(struct labels *labels)

@@ -4,6 +4,7 @@
 #define MODEL_LABEL_H
 
 #include "abi/abi.h"
+#include "util/text.h"
 
 #define LABEL_SLOTS 1024
 #define LABEL_SCRATCH 3
@@ -12,6 +13,7 @@ struct label {
 	unsigned int references;
 	size_t size;
 	void *scratch[LABEL_SCRATCH]; /* the listener's; NULL at first */
+	struct text demangled[2];
 	char text[];
 };
 
@@ -25,6 +27,8 @@ struct label *label_for(struct labels *labels, struct abi_bytes name);
 struct label *label_get(struct label *label);
 /* Takes NULL. */
 void label_put(struct label *label);
+/* It is worked out once. */
+const struct text *label_demangled(struct label *label, bool with_parameters);
 void labels_clear(struct labels *labels);
 
 #endif

@@ -8,7 +8,6 @@
 #include "util/spares.h"
 
 #define HISTORY_MAX 4096
-#define CACHE_LINE 64
 
 static struct spares spare_objects;
 
@@ -168,8 +167,7 @@ static void forget_oldest(struct object_store *store)
 	store->oldest_released = object->next_released;
 	store->released_count--;
 	/* The history is larger than the nearest caches. */
-	for (size_t at = 0; at < sizeof(*object); at += CACHE_LINE)
-		__builtin_prefetch((char *)object->next_released + at);
+	PREFETCH(object->next_released);
 	unindex(store, object);
 	if (object->key.kind != OBJECT_BUFFER) {
 		object_put(object);

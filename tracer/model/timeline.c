@@ -6,9 +6,13 @@
 /* ROCm's start-up, where roles are given, takes a few hundred calls for each GPU. */
 #define WINDOW_EVENTS 16384U
 #define WINDOW_BYTES (16U << 20)
+/* The window is larger than a CPU's cache, so events are asked for this long before their turn. */
+#define PREFETCH_EVENTS 12
 
 struct held {
-	struct event *event;
+	struct event *event; /* NULL if the view ignores it; it still takes its place */
+	uint64_t time_ns;
+	uint32_t bytes; /* of its first record */
 	bool resumed;
 };
 
@@ -29,25 +33,51 @@ static void start(struct timeline *timeline)
 	timeline->started = true;
 }
 
-static size_t weight(const struct event *event)
+static size_t exit_bytes(const struct event *event)
 {
-	return event->first->size + (event->entry && event->exit ? event->exit->size : 0);
+	return event && event->entry && event->exit ? event->exit->size : 0;
+}
+
+static const struct event *upcoming(const struct timeline *timeline, size_t index)
+{
+	return index < timeline->count
+		       ? timeline->window[(timeline->first + index) % WINDOW_EVENTS].event
+		       : NULL;
+}
+
+static struct held take_oldest(struct timeline *timeline)
+{
+	const struct event *later = upcoming(timeline, PREFETCH_EVENTS);
+	const struct event *sooner = upcoming(timeline, PREFETCH_EVENTS / 2);
+	struct held held = timeline->window[timeline->first];
+
+	if (later)
+		PREFETCH(later);
+	if (sooner && sooner->span)
+		PREFETCH(sooner->span);
+	if (sooner && sooner->phase)
+		PREFETCH(sooner->phase);
+	if (sooner && sooner->subject)
+		PREFETCH(sooner->subject);
+	timeline->first = (timeline->first + 1) % WINDOW_EVENTS;
+	timeline->count--;
+	timeline->lingering -= timeline->lingering != 0;
+	timeline->bytes -= held.bytes + exit_bytes(held.event);
+	return held;
 }
 
 static void show_oldest(struct timeline *timeline)
 {
-	struct held held = timeline->window[timeline->first];
+	struct held held = take_oldest(timeline);
 	enum showing showing = held.resumed ? SHOW_RESUMED : SHOW_WHOLE;
 
-	timeline->first = (timeline->first + 1) % WINDOW_EVENTS;
-	timeline->count--;
-	timeline->lingering -= timeline->lingering != 0;
-	timeline->bytes -= weight(held.event);
+	start(timeline);
+	if (!held.event)
+		return;
 	if (event_is_call(held.event) && held.event->state == CALL_IN_FLIGHT) {
 		held.event->outlasted_window = true;
 		showing = SHOW_UNFINISHED;
 	}
-	start(timeline);
 	timeline->view->show(timeline->view, held.event, showing);
 	event_put(held.event);
 }
@@ -60,10 +90,15 @@ static void make_room(struct timeline *timeline)
 
 static void hold(struct timeline *timeline, struct event *event, bool resumed)
 {
+	const struct kfdt_record *first = event->first;
+	bool is_ignored = timeline->view->ignores_spans &&
+			  (first->type == KFDT_SPAN_BEGIN || first->type == KFDT_SPAN_END);
+
 	make_room(timeline);
 	timeline->window[(timeline->first + timeline->count++) % WINDOW_EVENTS] =
-		(struct held){ event_get(event), resumed };
-	timeline->bytes += weight(event);
+		(struct held){ is_ignored ? NULL : event_get(event), first->time_ns, first->size,
+			       resumed };
+	timeline->bytes += first->size + exit_bytes(event);
 }
 
 static void on_began(void *context, struct event *event)
@@ -124,7 +159,7 @@ void timeline_show_until(struct timeline *timeline, uint64_t time_ns)
 	/* Until the first call, the header lacks the runtime's libraries. */
 	if (!timeline->has_calls)
 		return;
-	while (timeline->count && timeline->window[timeline->first].event->first->time_ns < time_ns)
+	while (timeline->count && timeline->window[timeline->first].time_ns < time_ns)
 		show_oldest(timeline);
 	if (timeline->started)
 		timeline->view->flush(timeline->view);

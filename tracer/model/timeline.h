@@ -24,6 +24,8 @@ struct view {
 	void (*finish)(struct view *view);
 	/* Hears of each event as the model does, before the window. */
 	struct model_listener observer;
+	/* It would do nothing with the notes that begin and end them, which need not be kept. */
+	bool ignores_spans;
 };
 
 struct timeline *timeline_new(struct view *view);

@@ -65,10 +65,16 @@ static void add_thread(const struct columns *columns, struct text *words, uint64
 /* Returns whether the column grew, as more threads or processes came into view. */
 static bool fit_thread_column(struct columns *columns, const struct event *event)
 {
+	const struct totals *totals = &columns->model->totals;
 	size_t before = columns->thread_width;
 
+	if (event->first->tid <= columns->fitted_tid &&
+	    totals->processes + totals->threads == columns->fitted_count)
+		return false;
+	columns->fitted_tid = event->first->tid;
+	columns->fitted_count = totals->processes + totals->threads;
 	text_clear(&columns->words);
-	add_thread(columns, &columns->words, columns->model->totals.processes, event->first->tid);
+	add_thread(columns, &columns->words, totals->processes, event->first->tid);
 	if (columns->words.length)
 		columns->thread_width = MAX(before, 1 + MAX(columns->words.length, 3));
 	return columns->thread_width != before;
@@ -86,7 +92,7 @@ static bool choose_columns(struct columns *columns)
 	return columns->shows_time + columns->shows_took != before;
 }
 
-static void print_heading(struct columns *columns)
+COLD static void print_heading(struct columns *columns)
 {
 	const struct totals *totals = &columns->model->totals;
 	struct text *line = &columns->page.line;
@@ -121,7 +127,7 @@ size_t columns_indent(const struct columns *columns)
 }
 
 /* As many steps on a line as fit. */
-static void print_chain(struct columns *columns, const struct row *row)
+COLD static void print_chain(struct columns *columns, const struct row *row)
 {
 	struct text *line = &columns->page.line;
 
@@ -140,9 +146,35 @@ static void print_chain(struct columns *columns, const struct row *row)
 		page_end_line(&columns->page, row->tone);
 }
 
+/* Takes back what the line has from offset @from on, and carries it over several. */
+COLD static void wrap(struct columns *columns, size_t from, enum tone tone)
+{
+	struct text *line = &columns->page.line;
+
+	text_clear(&columns->words);
+	text_append(&columns->words, line->data + from, line->length - from);
+	line->length = from;
+	page_end_with(&columns->page, text_string(&columns->words), tone);
+}
+
+/* The line is @width characters long so far. */
+static void end_with_text(struct columns *columns, const struct row *row, size_t width)
+{
+	size_t column = MAX(columns_indent(columns) + NAME_WIDTH, width) + 1, start;
+	struct text *line = &columns->page.line;
+
+	text_add_spaces(line, column - width);
+	start = line->length;
+	row_render(row, line, REMARK_COLUMN, PAGE_WIDTH - MIN(column, PAGE_WIDTH));
+	if (column + line->length - start > PAGE_WIDTH)
+		wrap(columns, start, row->tone);
+	else
+		page_end_line(&columns->page, row->tone);
+}
+
 static void print_row(struct columns *columns, const struct row *row, const char *bracket)
 {
-	struct text *line = &columns->page.line, *words = &columns->words;
+	struct text *line = &columns->page.line;
 	size_t start;
 
 	add_line_and_time(columns, row->line, row->has_time, row->time_ns);
@@ -159,28 +191,31 @@ static void print_row(struct columns *columns, const struct row *row, const char
 	text_align_right(line, start, columns->thread_width);
 
 	text_add(line, " ");
-	text_add(line, bracket);
-	text_append(line, text_string(&row->name), row->name.length);
+	start = line->length;
+	if (bracket)
+		text_add(line, bracket);
+	else
+		text_add(line, " ");
+	text_add_text(line, &row->name);
 	if (row->count > 1) {
 		text_add(line, " ×");
 		text_add_decimal(line, row->count);
 	}
-	text_add(line, " ");
-	pad_to(line, columns_indent(columns) + NAME_WIDTH + 1);
-
-	text_clear(words);
-	row_render(row, words, REMARK_COLUMN, PAGE_WIDTH - MIN(text_width(line, 0), PAGE_WIDTH));
-	page_end_with(&columns->page, text_string(words), row->tone);
-	print_chain(columns, row);
+	if (row->text.length)
+		end_with_text(columns, row, start + text_width(line, start));
+	else
+		page_end_line(&columns->page, row->tone);
+	if (row->chain.length)
+		print_chain(columns, row);
 }
 
-void columns_print_rows(struct columns *columns, struct row *const *rows, size_t count)
+HOT void columns_print_rows(struct columns *columns, struct row *const *rows, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		const char *bracket = i == 0 ? "┌" : "│";
 
 		if (i == count - 1)
-			bracket = i == 0 ? " " : "└";
+			bracket = i == 0 ? NULL : "└";
 		print_row(columns, rows[i], bracket);
 	}
 }

@@ -14,6 +14,8 @@ struct columns {
 	/* A log has a column of line numbers, and only those others that it can fill. */
 	bool shows_line, shows_time, shows_took;
 	size_t thread_width; /* 0 while the trace has one thread */
+	uint64_t fitted_tid,
+		fitted_count; /* it fits that id, among so many threads and processes */
 	bool has_heading;
 	struct text words;
 };

@@ -23,8 +23,30 @@ static void drop(struct fold *fold, size_t count)
 	fold->count -= count;
 }
 
+/* Rows that repeat have the same shape, and most others do not. */
+static uint64_t shape_of(const struct row *row)
+{
+	return (uint64_t)row->tid << 32 ^ row->name.length << 16 ^ row->text.length;
+}
+
+static uint64_t shape(const struct fold *fold, size_t index)
+{
+	return fold->shapes[(fold->first + index) % WAITING_MAX];
+}
+
+/* Once the newest row is filled in. */
+static void note_shape(struct fold *fold)
+{
+	if (fold->count)
+		fold->shapes[(fold->first + fold->count - 1) % WAITING_MAX] =
+			shape_of(waiting(fold, fold->count - 1));
+}
+
 static bool repeats_after(struct fold *fold, size_t period)
 {
+	for (size_t i = 0; i < period; i++)
+		if (shape(fold, period + i) != shape(fold, i))
+			return false;
 	for (size_t i = 0; i < period; i++)
 		if (!row_repeats(waiting(fold, period + i), waiting(fold, i)))
 			return false;
@@ -46,7 +68,7 @@ static void start_cycle(struct fold *fold)
 	bool is_mid_story = fold->last_subject && waiting(fold, 0)->subject == fold->last_subject;
 	size_t period = 1;
 
-	while (2 * period <= fold->count && !repeats_after(fold, period))
+	while (!is_mid_story && 2 * period <= fold->count && !repeats_after(fold, period))
 		period++;
 	if (2 * period > fold->count || is_mid_story || !starts_at_the_top(fold, period))
 		period = 1;
@@ -63,7 +85,8 @@ static void start_cycle(struct fold *fold)
 static bool cycle_goes_on(struct fold *fold)
 {
 	for (size_t i = 0; i < fold->period; i++)
-		if (i == fold->count || !row_repeats(waiting(fold, i), fold->cycle[i]))
+		if (i == fold->count || shape(fold, i) != shape_of(fold->cycle[i]) ||
+		    !row_repeats(waiting(fold, i), fold->cycle[i]))
 			return false;
 	return true;
 }
@@ -85,10 +108,11 @@ static void step(struct fold *fold)
 	}
 }
 
-struct row *fold_add(struct fold *fold)
+HOT struct row *fold_add(struct fold *fold)
 {
 	struct row *row;
 
+	note_shape(fold);
 	while (fold->count == WAITING_MAX)
 		step(fold);
 	row = waiting(fold, fold->count++);
@@ -98,6 +122,7 @@ struct row *fold_add(struct fold *fold)
 
 void fold_flush(struct fold *fold)
 {
+	note_shape(fold);
 	while (fold->count || fold->period)
 		step(fold);
 }

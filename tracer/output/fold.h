@@ -15,6 +15,7 @@ struct fold {
 	void *context;
 
 	struct row *waiting[2 * FOLD_PERIOD_MAX];
+	uint64_t shapes[2 * FOLD_PERIOD_MAX]; /* of those */
 	size_t first, count;
 	struct row *cycle[FOLD_PERIOD_MAX];
 	size_t period;

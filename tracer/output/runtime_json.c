@@ -20,14 +20,18 @@ void json_put_spans(struct json_writer *json, const struct span *innermost)
 	json_close(json);
 }
 
+static struct abi_bytes bytes_of(const struct text *text)
+{
+	return (struct abi_bytes){ (const uint8_t *)text->data, text->length };
+}
+
 static void put_demangled(struct json_writer *json, const char *key, struct abi_bytes symbol)
 {
 	struct text name = { 0 };
 
 	if (symbol.size)
 		text_add_demangled(&name, (const char *)symbol.data, symbol.size, true);
-	json_put_text_or_null(json, key,
-			      (struct abi_bytes){ (const uint8_t *)name.data, name.length });
+	json_put_text_or_null(json, key, bytes_of(&name));
 	text_free(&name);
 }
 
@@ -64,7 +68,7 @@ static void put_dispatch(struct json_writer *json, const struct event *event)
 	struct kfdt_dispatch args = dispatch_args(event->first);
 	struct abi_bytes symbol = record_text(event->first);
 
-	put_demangled(json, "kernel", symbol);
+	json_put_text_or_null(json, "kernel", bytes_of(label_demangled(event->kernel, true)));
 	json_put_text_or_null(json, "symbol", symbol);
 	json_put_object_name(json, "queue", event->subject);
 	put_dimensions(json, "grid", args.grid);

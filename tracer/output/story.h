@@ -27,7 +27,7 @@ void tell_dispatch(struct row *row, const struct event *event, bool in_full);
 /* Adds the call's stack to the row's chain. Unless @in_full, it is cut short. */
 void tell_stack(struct row *row, const struct event *event, bool in_full);
 /* Demangled; with its parameters if @in_full. */
-void text_add_kernel_name(struct text *text, const struct kfdt_record *dispatch, bool in_full);
+void text_add_kernel_name(struct text *text, const struct event *dispatch, bool in_full);
 /* "hipMalloc › hsa_amd_memory_pool_allocate": from just inside @outside, or NULL, in to @span. */
 void text_add_spans(struct text *text, const struct span *span, const struct span *outside);
 /* "failure", "delay", "delay and failure", or NULL if --inject left the call alone. */

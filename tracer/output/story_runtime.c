@@ -10,24 +10,30 @@
 /* Template arguments can run to pages. */
 #define BRIEF_NAME_MAX 80
 
+static void add_name(struct text *text, const struct text *name, bool in_full)
+{
+	size_t length = in_full ? name->length : bytes_within(text_string(name), BRIEF_NAME_MAX);
+
+	text_add_printable(text, name->data, length);
+	if (length < name->length)
+		text_add(text, "…");
+}
+
 static void add_symbol(struct text *text, struct abi_bytes symbol, bool in_full)
 {
 	struct text name = { 0 };
-	size_t length;
 
 	text_add_demangled(&name, (const char *)symbol.data, symbol.size, in_full);
-	length = in_full ? name.length : bytes_within(text_string(&name), BRIEF_NAME_MAX);
-	text_add_printable(text, name.data, length);
-	text_add(text, length < name.length ? "…" : "");
+	add_name(text, &name, in_full);
 	text_free(&name);
 }
 
-void text_add_kernel_name(struct text *text, const struct kfdt_record *dispatch, bool in_full)
+void text_add_kernel_name(struct text *text, const struct event *dispatch, bool in_full)
 {
-	if (record_text(dispatch).size)
-		add_symbol(text, record_text(dispatch), in_full);
+	if (dispatch->kernel->size)
+		add_name(text, label_demangled(dispatch->kernel, in_full), in_full);
 	else
-		text_printf(text, "at %#" PRIx64, dispatch_args(dispatch).kernel_object);
+		text_printf(text, "at %#" PRIx64, dispatch_args(dispatch->first).kernel_object);
 }
 
 static void add_file(struct text *text, struct abi_bytes path, bool in_full)
@@ -82,7 +88,8 @@ static void add_dimensions(struct text *text, const uint32_t sizes[3])
 	while (count > 1 && sizes[count - 1] == 1)
 		count--;
 	for (unsigned int i = 0; i < count; i++) {
-		text_add(text, i ? "×" : "");
+		if (i)
+			text_add(text, "×");
 		text_add_decimal(text, sizes[i]);
 	}
 }
@@ -92,7 +99,7 @@ void tell_dispatch(struct row *row, const struct event *event, bool in_full)
 	struct kfdt_dispatch args = dispatch_args(event->first);
 
 	text_add(&row->name, "kernel");
-	text_add_kernel_name(&row->text, event->first, in_full);
+	text_add_kernel_name(&row->text, event, in_full);
 	if (event->subject) {
 		text_add(&row->text, " on ");
 		row_add_object(row, event->subject);
@@ -109,6 +116,7 @@ void text_add_spans(struct text *text, const struct span *span, const struct spa
 	if (span == outside)
 		return;
 	text_add_spans(text, span->parent, outside);
-	text_add(text, span->parent != outside ? " › " : "");
+	if (span->parent != outside)
+		text_add(text, " › ");
 	text_add_printable(text, span->name, strlen(span->name));
 }

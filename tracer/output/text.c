@@ -79,7 +79,7 @@ static struct row *add_row(struct text_view *text, const struct event *event,
 
 	row->process_number = event->process ? event->process->number : 0;
 	row->tid = timed->tid;
-	row->line = record_line(timed);
+	row->line = text->model->totals.imported ? record_line(timed) : 0;
 	row->subject = 0;
 	if (event->subject)
 		row->subject = event->subject->number * OBJECT_KINDS + event->subject->key.kind;
@@ -119,7 +119,8 @@ static void introduce_spans(struct text_view *text, const struct event *event)
 	row->has_duration = outermost->ended;
 	row->duration_ns = outermost->ended ? outermost->end_ns - outermost->start_ns : 0;
 	row->tone = TONE_NOTABLE;
-	text_add(&row->name, outermost->parent ? "› " : "");
+	if (outermost->parent)
+		text_add(&row->name, "› ");
 	text_add_spans(&row->name, event->span, outermost->parent);
 }
 
@@ -146,7 +147,8 @@ static void show_call(struct text_view *text, const struct event *event, enum sh
 	row->has_duration = event_duration(event, &row->duration_ns);
 	tell_call(row, &text->model->gpus, event);
 	tell_chain(row, event, text->verbose);
-	tell_stack(row, event, text->verbose);
+	if (event->stack)
+		tell_stack(row, event, text->verbose);
 
 	tell_progress(row, event, showing);
 	if (!text->verbose)
@@ -304,7 +306,9 @@ struct view *text_view_new(FILE *out, struct text_options options)
 	struct text_view *text = xzalloc(sizeof(*text));
 
 	text->check = check_new();
-	text->view = (struct view){ start, show, flush, finish, check_listener(text->check) };
+	text->view = (struct view){
+		start, show, flush, finish, check_listener(text->check), .ignores_spans = true
+	};
 	text->columns.page = (struct page){ out, options.colour };
 	text->verbose = options.verbose;
 	fold_start(&text->fold, print_rows, &text->columns);

@@ -15,6 +15,10 @@
 /* All that a hot function calls is inlined into it, but for what is cold. */
 #define HOT __attribute__((flatten))
 #define COLD __attribute__((cold, noinline))
+/* Asks the caches for all that @pointer points to. gcc would drop a function that did only this. */
+#define PREFETCH(pointer)                                                                  \
+	_Pragma("GCC unroll 16") for (size_t at_ = 0; at_ < sizeof(*(pointer)); at_ += 64) \
+		__builtin_prefetch((const char *)(pointer) + at_)
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 #endif

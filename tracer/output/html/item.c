@@ -29,7 +29,7 @@ void text_add_item_name(struct text *text, const struct event *event)
 	else if (event->first->type == KFDT_PHASE)
 		text_add_printable(text, event->phase->name, strlen(event->phase->name));
 	else if (event->first->type == KFDT_DISPATCH)
-		text_add_kernel_name(text, event->first, false);
+		text_add_kernel_name(text, event, false);
 	else
 		text_add(text, "note");
 }

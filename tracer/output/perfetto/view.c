@@ -200,7 +200,7 @@ static void show_dispatch(struct perfetto_view *perfetto, const struct event *ev
 	json_object *arguments = arguments_of(perfetto, event);
 
 	json_set_number(arguments, "tid", true, event->first->tid);
-	text_add_kernel_name(fresh_words(perfetto), event->first, false);
+	text_add_kernel_name(fresh_words(perfetto), event, false);
 	put_instant(perfetto, mark_on(canvas, track, perfetto->now_ns), "dispatch", arguments);
 }
 
