@@ -37,7 +37,7 @@ static inline char *text_extend(struct text *text, size_t size)
 {
 	char *added;
 
-	if (text->length + size + TEXT_SLACK > text->capacity)
+	if (!text->data || text->length + size + TEXT_SLACK > text->capacity)
 		text_grow(text, size);
 	added = text->data + text->length;
 	text->length += size;
