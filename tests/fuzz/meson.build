@@ -24,4 +24,4 @@ if get_option('c_args').contains('-fsanitize=fuzzer-no-link')
   )
 endif
 
-pytest_files += files('test_fuzz_corpus.py')
+pytest_files += files('test_fuzz_corpus.py', 'test_limits.py')

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "abi/kfd.h"
+#include "model/census.h"
 
 static struct phase_tally *find_phase(const struct tally *tally, const char *name)
 {
@@ -107,6 +108,7 @@ const struct request_tally *activity_count_call(struct activity *activity,
 		if (name.size)
 			request->name_in_log = xstrndup((const char *)name.data, name.size);
 		HASH_ADD(hh, activity->requests, key, sizeof(key), request);
+		census_note(CENSUS_VARIETIES, HASH_COUNT(activity->requests));
 	}
 	if (is_better_example(&request->counts, event)) {
 		request->example = *event_call(event);

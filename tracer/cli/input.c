@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/allowance.h"
 #include "cli/progress.h"
 #include "import/import.h"
 #include "trace/format.h"
@@ -20,24 +21,45 @@ struct reading {
 	struct input *input;
 	const struct record_sink *sink;
 	struct progress progress;
+	struct allowance allowance;
+	bool has_had_enough;
 };
+
+/* The results so far still come out, with the rest marked as unread. */
+static COLD void stop_if_past_a_limit(struct reading *reading)
+{
+	struct kfdt_note note = { { .type = KFDT_DAMAGE, .flags = KFDT_NO_TIME | KFDT_NO_THREAD } };
+	char *excess = allowance_excess(&reading->allowance);
+
+	if (!excess)
+		return;
+	reading->has_had_enough = true;
+	text_printf(&reading->input->stop, "cannot read past record %" PRIu64 ": %s",
+		    reading->progress.records, excess);
+	sink_put_note(reading->sink, note, text_string(&reading->input->stop));
+	free(excess);
+}
 
 static void pass_on(void *context, const struct kfdt_record *record)
 {
 	struct reading *reading = context;
 	struct input *input = reading->input;
 
+	if (reading->has_had_enough)
+		return;
 	if (record->type == KFDT_DAMAGE && input->damaged_places++ < DAMAGE_MESSAGES_MAX) {
 		text_append(&input->damage, record_text(record).data, record_text(record).size);
 		text_add(&input->damage, "\n");
 	}
 	progress_count(&reading->progress);
 	sink_put(reading->sink, record);
+	if (allowance_is_due(&reading->allowance, record))
+		stop_if_past_a_limit(reading);
 }
 
 static char *read_stream(struct reading *reading, FILE *stream, struct pace *pace)
 {
-	const struct record_sink sink = { pass_on, reading };
+	const struct record_sink sink = { pass_on, reading, &reading->has_had_enough };
 	uint8_t bytes[IMPORT_HEAD_BYTES];
 	struct abi_bytes head = { bytes, fread(bytes, 1, sizeof(KFDT_FILE_MAGIC) - 1, stream) };
 
@@ -65,7 +87,7 @@ bool input_read_paced(struct input *input, const char *path, const struct record
 {
 	bool is_stdin = strcmp(path, "-") == 0;
 	FILE *file = is_stdin ? stdin : fopen(path, "re"), *stream;
-	struct reading reading = { input, sink };
+	struct reading reading = { input, sink, .allowance = allowance_start() };
 	char *refusal;
 
 	*input = (struct input){ .name = is_stdin ? "standard input" : path };
@@ -101,10 +123,13 @@ void input_tell(const struct input *input, struct text *lines)
 
 bool input_finish(struct input *input)
 {
+	bool has_stopped = input->stop.length;
+
 	input_tell(input, &input->damage);
 	if (input->damaged_places > DAMAGE_MESSAGES_MAX)
 		message("%s: damaged in %" PRIu64 " more places", input->name,
 			input->damaged_places - DAMAGE_MESSAGES_MAX);
+	input_tell(input, &input->stop);
 	input_tell(input, &input->report);
-	return !input->damaged_places;
+	return !input->damaged_places && !has_stopped;
 }

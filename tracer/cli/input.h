@@ -11,6 +11,7 @@ struct input {
 	const char *name;
 	struct text damage; /* a line for each of the first damaged places */
 	uint64_t damaged_places;
+	struct text stop;   /* the limit that ended the reading */
 	struct text report; /* how much of a log was understood */
 };
 

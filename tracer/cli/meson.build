@@ -1,4 +1,5 @@
 cli_sources = files(
+  'allowance.c',
   'arguments.c',
   'backlog.c',
   'check.c',

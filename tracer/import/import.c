@@ -69,12 +69,17 @@ static enum format read_line(struct importer *importer, size_t index)
 	return kernel_read(log, &importer->kernel_clocks, text) ? FORMAT_KERNEL : FORMATS;
 }
 
+static bool wants_more(const struct importer *importer)
+{
+	return !importer->excess && sink_wants_more(importer->log.sink);
+}
+
 static void read_batch(struct importer *importer)
 {
 	if (!importer->lines.count)
 		return;
 	strace_survey(importer->strace, &importer->lines);
-	for (size_t i = 0; i < importer->lines.count && !importer->excess; i++) {
+	for (size_t i = 0; i < importer->lines.count && wants_more(importer); i++) {
 		enum format format;
 		json_object *names;
 
@@ -166,7 +171,7 @@ char *import_read(FILE *file, struct abi_bytes head, const struct record_sink *s
 	importer.strace = strace_new(&importer.log);
 	importer.tinygrad = tinygrad_new(&importer.log);
 
-	while (!importer.excess && lines_next(&importer.lines))
+	while (wants_more(&importer) && lines_next(&importer.lines))
 		read_batch(&importer);
 	tinygrad_continue(importer.tinygrad, (struct span){ 0 });
 	conclude(&importer, report);

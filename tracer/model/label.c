@@ -18,10 +18,12 @@ static struct label *label_new(struct abi_bytes name)
 	return label_get(label);
 }
 
-struct label *label_for(struct labels *labels, struct abi_bytes name)
+struct label *label_for(struct labels *labels, struct abi_bytes name, size_t size_max)
 {
-	struct label **slot = &labels->slots[hash_key(name.data, name.size) % LABEL_SLOTS];
+	struct label **slot;
 
+	name.size = MIN(name.size, size_max);
+	slot = &labels->slots[hash_key(name.data, name.size) % LABEL_SLOTS];
 	if (name.size > SHARED_SIZE_MAX)
 		return label_new(name);
 	if (!*slot || (*slot)->size != name.size ||

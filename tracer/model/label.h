@@ -22,8 +22,13 @@ struct labels {
 	struct label *slots[LABEL_SLOTS];
 };
 
-/* The caller puts the result. */
-struct label *label_for(struct labels *labels, struct abi_bytes name);
+/* A phase's or a span's name is printed with each call in it. A recorder gives 255 at most. */
+#define PHASE_LABEL_MAX 1024
+/* As much as a recorder gives. */
+#define KERNEL_LABEL_MAX (64U << 10)
+
+/* Of at most @size_max bytes of @name. The caller puts the result. */
+struct label *label_for(struct labels *labels, struct abi_bytes name, size_t size_max);
 struct label *label_get(struct label *label);
 /* Takes NULL. */
 void label_put(struct label *label);

@@ -192,7 +192,7 @@ static void take_runtime_note(struct model *model, const struct kfdt_record *not
 
 	if (note->type == KFDT_SPAN_BEGIN)
 		thread_begin_span(thread, record_note(note),
-				  label_for(&model->labels, record_text(note)));
+				  label_for(&model->labels, record_text(note), PHASE_LABEL_MAX));
 	if (!model->listener.skips_runtime_notes) {
 		event = event_new(note, process);
 		put_in_span(event, span_of(thread, note));
@@ -204,7 +204,7 @@ static void take_runtime_note(struct model *model, const struct kfdt_record *not
 		return;
 	if (note->type == KFDT_DISPATCH) {
 		event->subject = object_get(dispatch_queue(process, note));
-		event->kernel = label_for(&model->labels, record_text(note));
+		event->kernel = label_for(&model->labels, record_text(note), KERNEL_LABEL_MAX);
 	}
 	announce(model, event);
 	event_put(event);
@@ -215,7 +215,8 @@ static void mark_phase(struct model *model, struct process *process,
 {
 	struct abi_bytes name = record_text(marker);
 
-	process_set_phase(process, name.size ? label_for(&model->labels, name) : NULL,
+	process_set_phase(process,
+			  name.size ? label_for(&model->labels, name, PHASE_LABEL_MAX) : NULL,
 			  marker->time_ns);
 	if (process->phase)
 		process->phase->tid = marker->tid;

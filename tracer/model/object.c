@@ -117,6 +117,9 @@ struct object *store_create(struct object_store *store, struct object_key key, u
 	}
 	object->indexed = true;
 	HASH_ADD(hh, store->by_key[key.kind], key, sizeof(key), object);
+	/* An eviction or a failure makes others walk these. */
+	if (key.kind == OBJECT_QUEUE)
+		census_note(CENSUS_OWN_QUEUES, HASH_COUNT(store->by_key[key.kind]));
 	return object;
 }
 

@@ -5,24 +5,26 @@
 
 /* ROCr leaves gaps of up to its largest alignment between buffers. */
 #define NEAR (2ULL << 20)
+/* Real buffers are whole pages. */
+#define NEAR_BUFFERS_MAX (NEAR / 4096 + 1)
 
 /* The live buffer in @window that is nearest to its end, or to its start. */
 static struct object *nearest(const struct object_store *store, struct range window, bool to_end)
 {
-	const struct range *found = NULL;
-	struct range below = window, above = window;
-	struct object *best;
+	struct object *best = NULL;
 
-	if (window.start < window.end)
-		found = ranges_find(&store->by_address, window);
-	if (!found)
-		return NULL;
-	below.end = found->start;
-	above.start = found->end;
-	best = nearest(store, to_end ? above : below, to_end);
-	if (!best && !((struct object *)found->owner)->released)
-		best = found->owner;
-	return best ? best : nearest(store, to_end ? below : above, to_end);
+	for (size_t seen = 0; window.start < window.end && (to_end || !best); seen++) {
+		const struct range *found = ranges_find(&store->by_address, window);
+
+		if (!found)
+			break;
+		if (seen == NEAR_BUFFERS_MAX)
+			return NULL;
+		if (!((struct object *)found->owner)->released)
+			best = found->owner;
+		window.start = found->end;
+	}
+	return best;
 }
 
 struct place place_address(const struct object_store *store, uint64_t address)

@@ -10,6 +10,9 @@
 #include "model/span.h"
 #include "util/spares.h"
 
+/* Every fork copies these. To a child, any later fd is like one that is older than the trace. */
+#define INHERITED_FDS_MAX 256
+
 static struct spares spare_phases;
 
 struct phase *phase_new(struct label *label, uint64_t start_ns)
@@ -180,7 +183,9 @@ static void set_fd(struct process *process, int32_t fd, struct device_file *file
 
 void process_inherit_fds(struct process *child, const struct process *parent)
 {
-	for (const struct device_fd *fd = parent->fds; fd; fd = fd->hh.next)
+	unsigned int left = INHERITED_FDS_MAX;
+
+	for (const struct device_fd *fd = parent->fds; fd && left; fd = fd->hh.next, left--)
 		set_fd(child, fd->fd, fd->file);
 }
 

@@ -226,7 +226,7 @@ static void put_note_fields(struct json_writer *json, const struct model *model,
 		json_put_number(json, "count", true, note->value);
 		break;
 	case KFDT_DAMAGE:
-		json_put_number(json, "offset", true, note->value);
+		json_put_number(json, "offset", note->value, note->value);
 		/* fall through */
 	case KFDT_WARNING:
 		json_put_text(json, "message", text);

@@ -265,6 +265,11 @@ void report_ranks(json_object *report, const struct summary *summary)
 			    "No majority is exactly alike, so groups ignore the number of events, "
 			    "and other counts may differ by %d%%.",
 			    LOOSE_PERCENT);
+	if (job.groups.is_abridged)
+		report_note(report, "Only the %d gravest differences of a group are listed.",
+			    DIFFERENCES_MAX);
+	if (summary->has_too_many_ranks)
+		report_note(report, "Only the first %d ranks of a file are compared.", RANKS_MAX);
 	text_free(&verdict);
 	groups_free(&job.groups);
 }

@@ -17,6 +17,9 @@
 /* RFC 8878, 3.1.1.1.1 */
 #define FRAME_DESCRIPTOR_AT 4
 #define FRAME_HAS_CHECKSUM BIT(2)
+/* Each costs a look at all of it, and they can overlap. Later ones are passed over whole. */
+#define SEARCHED_FRAMES_MAX 64
+#define CORRUPT_FRAME "a block's frame is corrupt"
 
 struct reader {
 	FILE *file;
@@ -32,6 +35,7 @@ struct reader {
 	bool saw_end;
 	const char *damage; /* what was wrong at the start of the stretch being skipped */
 	uint64_t damage_offset;
+	uint64_t bad_frames;
 
 	uint8_t input[2 * (sizeof(struct kfdt_block_header) + FRAME_MAX)];
 	uint8_t content[KFDT_BLOCK_MAX];
@@ -110,20 +114,17 @@ static char *read_file_header(struct reader *reader)
 	return NULL;
 }
 
-/* zstd would also take several frames, or one that nothing checks. */
-static bool is_one_checked_frame(struct abi_bytes frame)
+static bool starts_checked_frame(struct abi_bytes frame)
 {
 	return abi_read(frame, 0, sizeof(uint32_t)) == ZSTD_MAGICNUMBER &&
-	       abi_read(frame, FRAME_DESCRIPTOR_AT, 1) & FRAME_HAS_CHECKSUM &&
-	       ZSTD_findFrameCompressedSize(frame.data, frame.size) == frame.size;
+	       abi_read(frame, FRAME_DESCRIPTOR_AT, 1) & FRAME_HAS_CHECKSUM;
 }
 
-/* Unpacks the block that starts here into content[]. Returns NULL, or what is wrong with it. */
-static const char *unpack_block(struct reader *reader, struct kfdt_block_header *header,
-				size_t *content_size)
+/* Finds the frame of the block that starts here. Returns NULL, or what is wrong with the block. */
+static const char *find_frame(struct reader *reader, struct kfdt_block_header *header,
+			      struct abi_bytes *frame)
 {
 	size_t held = peek(reader, sizeof(*header));
-	struct abi_bytes frame;
 
 	if (memcmp(reader->input + reader->start, KFDT_BLOCK_MAGIC,
 		   MIN(held, sizeof(header->magic))) != 0)
@@ -137,10 +138,17 @@ static const char *unpack_block(struct reader *reader, struct kfdt_block_header 
 	    sizeof(*header) + header->frame_size)
 		return "the file is cut short inside a block";
 
-	frame.data = reader->input + reader->start + sizeof(*header);
-	frame.size = header->frame_size;
-	if (!is_one_checked_frame(frame))
-		return "a block's frame is corrupt";
+	frame->data = reader->input + reader->start + sizeof(*header);
+	frame->size = header->frame_size;
+	return starts_checked_frame(*frame) ? NULL : CORRUPT_FRAME;
+}
+
+/* Into content[]. Returns NULL, or what is wrong with it. */
+static const char *unpack_frame(struct reader *reader, struct abi_bytes frame, size_t *content_size)
+{
+	/* zstd would also take several frames. */
+	if (ZSTD_findFrameCompressedSize(frame.data, frame.size) != frame.size)
+		return CORRUPT_FRAME;
 	*content_size = ZSTD_decompressDCtx(reader->zstd, reader->content, sizeof(reader->content),
 					    frame.data, frame.size);
 	if (ZSTD_getErrorCode(*content_size) == ZSTD_error_dstSize_tooSmall)
@@ -206,19 +214,22 @@ static void read_blocks(struct reader *reader)
 {
 	while (sink_wants_more(reader->sink) && peek(reader, 1)) {
 		struct kfdt_block_header header;
-		size_t content_size = 0;
-		const char *damage = unpack_block(reader, &header, &content_size);
+		struct abi_bytes frame;
+		size_t content_size = 0, step = 1;
+		const char *damage = find_frame(reader, &header, &frame);
 
 		if (!damage) {
-			deliver_block(reader, header.sequence, content_size);
-			skip(reader, sizeof(header) + header.frame_size);
-			continue;
+			damage = unpack_frame(reader, frame, &content_size);
+			if (!damage || ++reader->bad_frames > SEARCHED_FRAMES_MAX)
+				step = sizeof(header) + frame.size;
 		}
-		if (!reader->damage) {
+		if (!damage) {
+			deliver_block(reader, header.sequence, content_size);
+		} else if (!reader->damage) {
 			reader->damage = damage;
 			reader->damage_offset = reader->offset;
 		}
-		skip(reader, 1);
+		skip(reader, step);
 	}
 
 	if (!sink_wants_more(reader->sink))

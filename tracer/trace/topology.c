@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "trace/topology.h"
 
+#include "util/macros.h"
+
+/* The search is made for each queue, so a header must not be able to prolong it. */
+#define NODES_MAX 1024
+
 json_object *topology_node(json_object *header, uint32_t gpu_id)
 {
 	json_object *nodes = json_member(header, "topology");
 
-	for (size_t i = 0; gpu_id && i < json_length(nodes); i++) {
+	for (size_t i = 0; gpu_id && i < MIN(json_length(nodes), NODES_MAX); i++) {
 		json_object *node = json_object_array_get_idx(nodes, i);
 
 		if (json_object_get_uint64(json_member(node, "gpu_id")) == gpu_id)

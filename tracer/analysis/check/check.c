@@ -15,6 +15,9 @@ static const struct rule *const rules[] = {
 
 #define RULES (sizeof(rules) / sizeof(const struct rule *))
 #define REQUEST_BITS 64
+/* How many buffers a rule may look at: at first, and then for each event. */
+#define SEARCH_GRANT 10000000
+#define SEARCH_RATION 8
 
 struct check {
 	struct inquiry inquiries[RULES];
@@ -160,6 +163,14 @@ bool has_whole_story(const struct inquiry *inquiry, const struct process *proces
 {
 	return process && process->seen_from_start && !inquiry->check->has_gaps &&
 	       !inquiry->model->totals.imported;
+}
+
+bool may_search_buffers(struct inquiry *inquiry, const struct process *process)
+{
+	if (inquiry->buffers_searched > SEARCH_GRANT + SEARCH_RATION * inquiry->model->events)
+		return false;
+	inquiry->buffers_searched += HASH_COUNT(process->objects.by_key[OBJECT_BUFFER]);
+	return true;
 }
 
 struct abi_bytes log_says(const struct event *note, enum kfdt_log log, const char *words)

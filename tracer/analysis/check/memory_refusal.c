@@ -8,6 +8,7 @@
 #include "trace/topology.h"
 
 #define GPU_PAGE 4096
+#define BANKS_MAX 64
 #define HEAP_VISIBLE_VRAM 1
 #define HEAP_HIDDEN_VRAM 2
 
@@ -35,7 +36,7 @@ uint64_t vram_size(const struct inquiry *inquiry, uint32_t gpu_id, bool only_vis
 		json_member(topology_node(inquiry->model->header, gpu_id), "mem_banks");
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < json_length(banks); i++) {
+	for (size_t i = 0; i < MIN(json_length(banks), BANKS_MAX); i++) {
 		json_object *bank = json_object_array_get_idx(banks, i);
 		int heap = json_object_get_int(json_member(bank, "heap_type"));
 
@@ -144,6 +145,8 @@ static bool explain_overlap(struct inquiry *inquiry, struct event *call)
 			    *other = call->process->objects.by_key[OBJECT_BUFFER];
 	struct finding *finding;
 
+	if (!may_search_buffers(inquiry, call->process))
+		return false;
 	while (other && (other == buffer || other->released || !other->mapped_on ||
 			 other->key.context != buffer->key.context ||
 			 other->addresses.start >= buffer->addresses.end ||

@@ -16,6 +16,7 @@ struct inquiry {
 	const struct rule *rule;
 	struct check *check;
 	size_t process_offset, thread_offset;
+	uint64_t buffers_searched;
 };
 
 #define REQUEST(name) BIT(KFD_##name)
@@ -69,6 +70,12 @@ struct finding *first_error(const struct inquiry *inquiry, const struct process 
 /* Whether the trace has all that @process did: it is no excerpt, attach or flight, and lost
  * nothing. */
 bool has_whole_story(const struct inquiry *inquiry, const struct process *process);
+
+/*
+ * Whether a rule may look at every buffer of @process just now. Searches are rationed, so that
+ * many buffers and many failures do not take the time of their product.
+ */
+bool may_search_buffers(struct inquiry *inquiry, const struct process *process);
 
 /* A failed call's errno, or 0 if the source does not give it. */
 static inline int errno_of(const struct event *call)

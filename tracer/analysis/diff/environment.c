@@ -8,6 +8,8 @@
 #include "util/text.h"
 
 #define BUILD_ID_SHOWN 12
+/* Enough to name dozens of copies of one library. */
+#define COPIES_BYTES_MAX 1024
 
 /* Facts are flattened into one JSON object of strings, by the names that people will read. */
 static void set_fact(json_object *facts, const char *prefix, const char *name, const char *value)
@@ -60,6 +62,8 @@ static void set_libraries(json_object *facts, json_object *libraries)
 		const char *other_copy = name ? json_member_string(facts, name) : NULL;
 		struct text value = { 0 };
 
+		if (other_copy && strlen(other_copy) > COPIES_BYTES_MAX)
+			continue;
 		if (other_copy)
 			text_printf(&value, "%s and ", other_copy);
 		text_add(&value, version ? version : "loaded");

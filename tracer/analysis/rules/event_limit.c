@@ -37,12 +37,14 @@ static void name_maker(struct inquiry *inquiry, struct finding *finding, struct 
 			    tid, most, total);
 }
 
-static struct finding *tell(struct inquiry *inquiry, struct event *event, uint64_t live)
+static struct finding *tell(struct inquiry *inquiry, struct event *event)
 {
 	struct finding *finding = report(inquiry, event, SEVERITY_WARNING, CERTAIN, 0);
+	uint64_t live;
 
 	if (!finding)
 		return NULL;
+	live = has_whole_story(inquiry, event->process) ? count_live(event->process) : 0;
 	text_add(&finding->summary, "the process has run out of signal events");
 	text_add(&finding->cause,
 		 "Each takes a slot of the event page. ROCr then makes signals "
@@ -68,12 +70,10 @@ static struct finding *tell(struct inquiry *inquiry, struct event *event, uint64
 static bool failed(struct inquiry *inquiry, struct event *call)
 {
 	struct finding *finding;
-	bool wants_count;
 
 	if (event_kfd_request(call) != KFD_CREATE_EVENT || errno_of(call) != ENOSPC)
 		return false;
-	wants_count = has_whole_story(inquiry, call->process) && !reported(inquiry, call, 0);
-	finding = tell(inquiry, call, wants_count ? count_live(call->process) : 0);
+	finding = tell(inquiry, call);
 	if (finding)
 		name_maker(inquiry, finding, call->process);
 	return true;
@@ -89,7 +89,7 @@ static void ended(struct inquiry *inquiry, struct event *call)
 static void noted(struct inquiry *inquiry, struct event *note)
 {
 	if (log_says(note, KFDT_LOG_KERNEL, "Signal event wasn't created because limit").size)
-		tell(inquiry, note, 0);
+		tell(inquiry, note);
 }
 
 const struct rule rule_event_limit = {

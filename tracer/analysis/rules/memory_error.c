@@ -60,6 +60,7 @@ static const struct reading readings[BUDGETS] = {
 /* A thread's failure that may yet be retried. */
 struct shortage {
 	struct event *call;
+	bool is_counted;
 	uint64_t live[KINDS]; /* the process's bytes just then; VRAM only on that GPU */
 };
 
@@ -134,7 +135,7 @@ static void add_request(struct inquiry *inquiry, struct finding *finding,
 	text_add_size(&finding->summary, size);
 	text_add(&finding->summary, " was asked for");
 	finding_figure(finding, "size", size);
-	if (!total)
+	if (!total || !shortage->is_counted)
 		return;
 	text_add(&finding->summary, ", and this process held ");
 	text_add_size(&finding->summary, used);
@@ -158,7 +159,7 @@ static void report_shortage(struct inquiry *inquiry, struct shortage *shortage)
 
 	if (finding && size_of(call))
 		add_request(inquiry, finding, shortage);
-	if (finding && event_has_args(call))
+	if (finding && event_has_args(call) && shortage->is_counted)
 		add_live(inquiry, finding, shortage);
 	if (finding && !errno_of(call)) {
 		finding->certainty = POSSIBLE;
@@ -219,7 +220,9 @@ static bool failed(struct inquiry *inquiry, struct event *call)
 	if (shortage->call)
 		report_shortage(inquiry, shortage);
 	shortage->call = event_get(call);
-	if (!reported(inquiry, call, (uintptr_t)&readings[budget_of(call)]))
+	shortage->is_counted = !reported(inquiry, call, (uintptr_t)&readings[budget_of(call)]) &&
+			       may_search_buffers(inquiry, call->process);
+	if (shortage->is_counted)
 		count_live(shortage);
 	++*(uint64_t *)inquiry->state;
 	return true;

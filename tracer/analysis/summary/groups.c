@@ -138,6 +138,10 @@ static void compare_with_first(struct groups *groups)
 			qsort(group->differences, group->difference_count,
 			      sizeof(*group->differences), gravest_first);
 		group->is_odd = 2 * usual->count > groups->members || has_own_trouble(group);
+		groups->is_abridged |= group->difference_count > DIFFERENCES_MAX;
+		group->difference_count = MIN(group->difference_count, DIFFERENCES_MAX);
+		group->differences = xreallocarray(group->differences, group->difference_count,
+						   sizeof(*group->differences));
 	}
 	qsort(groups->list + 1, groups->count - 1, sizeof(*groups->list), oddest_first);
 }

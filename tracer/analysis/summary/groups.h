@@ -24,12 +24,15 @@ struct groups {
 	struct group *list; /* the usual one, and then the others, the gravest first */
 	size_t count;
 	size_t members;
-	bool is_loose; /* no majority is exactly alike, so counts need only be close */
-	bool by_rank;  /* each member has a rank of its own */
+	bool is_abridged; /* some group has more than DIFFERENCES_MAX */
+	bool is_loose;    /* no majority is exactly alike, so counts need only be close */
+	bool by_rank;     /* each member has a rank of its own */
 };
 
 /* In a loose grouping, how far a count can be below the larger one. */
 #define LOOSE_PERCENT 25
+/* That are listed for one group. */
+#define DIFFERENCES_MAX 256
 
 /* There are none unless there are two members to compare. */
 struct groups groups_find(const struct summary *summary);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/summary/durations.h"
+#include "model/census.h"
 
 uint64_t object_bytes(const struct object *object)
 {
@@ -40,6 +41,7 @@ static struct pool *pool_of(struct pool **pools, const struct gpus *gpus,
 		pool = xzalloc(sizeof(*pool));
 		pool->key = key;
 		HASH_ADD(hh, *pools, key, sizeof(key), pool);
+		census_note(CENSUS_VARIETIES, HASH_COUNT(*pools));
 	}
 	return pool;
 }

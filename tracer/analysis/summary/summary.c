@@ -321,13 +321,20 @@ static int rank_from(json_object *number)
 		       : NO_RANK;
 }
 
+static int rank_of_file(const struct summary *summary)
+{
+	return rank_from(json_member(summary->model->header, "rank"));
+}
+
 static struct member *member_with_rank(struct summary *summary, int rank)
 {
-	if (rank == NO_RANK)
-		rank = rank_from(json_member(summary->model->header, "rank"));
 	for (size_t i = summary->first_member; i < summary->member_count; i++)
 		if (summary->members[i].rank == rank)
 			return &summary->members[i];
+	if (rank != NO_RANK && summary->member_count - summary->first_member >= RANKS_MAX) {
+		summary->has_too_many_ranks = true;
+		return member_with_rank(summary, NO_RANK);
+	}
 	APPEND(summary->members, summary->member_count) =
 		(struct member){ summary->file_count - 1, rank };
 	return &summary->members[summary->member_count - 1];
@@ -341,7 +348,7 @@ static struct member *member_of(struct summary *summary, const struct process *p
 	snprintf(pid, sizeof(pid), "%" PRIu32, process->pid);
 	rank = rank_from(json_member(json_member(summary->model->header, "ranks"), pid));
 	current_file(summary)->has_ranked_processes |= rank != NO_RANK;
-	return member_with_rank(summary, rank);
+	return member_with_rank(summary, rank == NO_RANK ? rank_of_file(summary) : rank);
 }
 
 static void on_stopping(void *context, struct process *process)
@@ -383,7 +390,7 @@ static void on_finished(void *context)
 	file->elapsed_ns = model->latest_ns - model->origin_ns;
 	file->is_virtual = json_object_get_boolean(json_member(model->header, "virtual"));
 	if (summary->first_member == summary->member_count)
-		member_with_rank(summary, NO_RANK);
+		member_with_rank(summary, rank_of_file(summary));
 	for (size_t i = summary->first_member; i < summary->member_count; i++)
 		if (file->totals.lost || file->totals.damaged)
 			traits_add(&summary->members[i].traits,

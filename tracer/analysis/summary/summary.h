@@ -10,6 +10,8 @@
 #define NO_RANK (-1)
 /* In each table. A program can put a counter in its markers. */
 #define NAMES_MAX 10000
+/* In one file, which is of one machine. Each may be compared with every other. */
+#define RANKS_MAX 1024
 
 /* The calls made in some part of a trace. */
 struct effort {
@@ -76,6 +78,7 @@ struct summary {
 
 	bool joined_late;     /* a process made calls before the trace began */
 	bool lacks_creations; /* a call made an object, and the trace lacks its arguments */
+	bool has_too_many_ranks;
 
 	/* The rest is about the file being read. */
 	const struct model *model;

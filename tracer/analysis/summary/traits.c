@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/summary/durations.h"
+#include "model/census.h"
 
 static struct trait *find(const struct trait *traits, const struct trait_key *key)
 {
@@ -21,6 +22,7 @@ void traits_add(struct trait **traits, struct trait_key key, uint64_t count)
 		trait = xzalloc(sizeof(*trait));
 		trait->key = key;
 		HASH_ADD(hh, *traits, key, sizeof(key), trait);
+		census_note(CENSUS_VARIETIES, HASH_COUNT(*traits));
 	}
 	trait->count = saturating_sum(trait->count, count);
 }

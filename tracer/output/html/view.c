@@ -35,6 +35,7 @@ struct html_view {
 	/* Spans and phases that have outlasted the window. */
 	struct item *open;
 	size_t open_count;
+	size_t still_open; /* when they were last looked at */
 	/* The latest of what is over its quota. What falls out is only counted. */
 	struct item tail[TAIL_ITEMS];
 	size_t tail_next;
@@ -103,7 +104,7 @@ static void write_open_items(struct html_view *html, bool even_unended)
 		rows_add(html->rows, item_row(html->model, html->open[i]));
 		event_put(html->open[i].event);
 	}
-	html->open_count = kept;
+	html->open_count = html->still_open = kept;
 }
 
 static bool is_worth_showing(const struct event *event)
@@ -151,7 +152,8 @@ static void show(struct view *view, const struct event *event, enum showing show
 		place(html, item);
 		return;
 	}
-	write_open_items(html, false);
+	if (html->open_count >= 2 * html->still_open)
+		write_open_items(html, false);
 	event_get(item.event);
 	APPEND(html->open, html->open_count) = item;
 }

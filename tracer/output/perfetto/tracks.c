@@ -152,6 +152,15 @@ void forget_track(struct group *group, struct track_key key)
 	free(track);
 }
 
+void forget_numbered_tracks(struct group *group)
+{
+	for (struct track *track = group->tracks, *next; track; track = next) {
+		next = track->hh.next;
+		if (track->key.number != (track->key.kind == TRACK_THREAD ? group->pid : 0))
+			forget_track(group, track->key);
+	}
+}
+
 struct mark mark_on(struct canvas *canvas, struct track *track, uint64_t time_ns)
 {
 	track->latest_ns = MAX(track->latest_ns, time_ns);

@@ -61,6 +61,8 @@ void remove_group(struct canvas *canvas, struct group *group);
 struct track *track_of(struct canvas *canvas, struct group *group, struct track_key key,
 		       const struct object *queue);
 void forget_track(struct group *group, struct track_key key);
+/* Those that an exec ends: of queues, of memory, and of every thread but the first. */
+void forget_numbered_tracks(struct group *group);
 
 /* Perfetto sorts by time, so one that ran backwards is moved up: it would pair the wrong ends. */
 struct mark mark_on(struct canvas *canvas, struct track *track, uint64_t time_ns);

@@ -229,6 +229,7 @@ static void stop_group(struct perfetto_view *perfetto, struct group *group)
 		if (track->bytes)
 			track_set_bytes(&perfetto->canvas, track, perfetto->now_ns, 0);
 	}
+	forget_numbered_tracks(group);
 }
 
 static void show_process_change(struct perfetto_view *perfetto, const struct event *event)
