@@ -107,7 +107,7 @@ void text_add_fixed(struct text *text, double number, int decimals)
 		scale *= 10;
 	scaled = number * (double)scale;
 	if (scaled >= 0 && scaled < 1e12)
-		rounded = (int64_t)(scaled + 0.5);
+		rounded = (int64_t)(scaled + 0.5); // NOLINT(bugprone-incorrect-roundings)
 	/* Close to a half, the product's own rounding could tip it. */
 	if (fabs(scaled - (double)rounded) > 0.5 - 1e-3 || signbit(number) || isnan(number)) {
 		text_printf(text, "%.*f", decimals, number);
