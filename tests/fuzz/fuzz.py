@@ -53,7 +53,7 @@ def write_dictionary(target: str, build: pathlib.Path, path: pathlib.Path) -> No
 
 
 def add_seeds(target: str, build: pathlib.Path, corpus: pathlib.Path) -> None:
-    seeds = [*HERE.glob(f"corpus/{target}-*"),
+    seeds = [*HERE.glob(f"*/{target}-*"),
              *(log for pattern in TARGETS[target][1] for log in LOGS.glob(pattern))]
     if target == "trace":
         seeds += LOGS.parent.glob("*.kfdt")

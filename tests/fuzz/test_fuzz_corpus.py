@@ -10,7 +10,7 @@ HERE = pathlib.Path(__file__).parent
 
 @pytest.mark.parametrize("pattern", [
     "corpus/trace-*", "corpus/strace-*", "corpus/tinygrad-*", "corpus/kernel-*", "corpus/thunk-*",
-    "corpus/runtime-*"])
+    "corpus/runtime-*", "findings/*"])
 def test_replay(build, pattern):
     files = sorted(map(str, HERE.glob(pattern)))
     replayed = subprocess.run([build / "tests/fuzz/replay", *files], capture_output=True, text=True,

@@ -170,7 +170,8 @@ static void forget_oldest(struct object_store *store)
 	store->oldest_released = object->next_released;
 	store->released_count--;
 	/* The history is larger than the nearest caches. */
-	PREFETCH(object->next_released);
+	if (object->next_released)
+		PREFETCH(object->next_released);
 	unindex(store, object);
 	if (object->key.kind != OBJECT_BUFFER) {
 		object_put(object);
