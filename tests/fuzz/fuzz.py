@@ -34,6 +34,7 @@ QUICK = {"ASAN_OPTIONS": "malloc_context_size=4:quarantine_size_mb=32",
          "UBSAN_OPTIONS": "print_stacktrace=1"}
 KEPT_MAX = {"trace": 32}
 KEPT_LOGS_MAX = 4
+FILE_COST = 4096  # as bytes, when inputs are weighed for keeping
 
 
 def write_dictionary(target: str, build: pathlib.Path, path: pathlib.Path) -> None:
@@ -83,23 +84,29 @@ def fuzz(command: list[str], log: pathlib.Path) -> bool:
     return True
 
 
+def reduce(fuzzer: list[str], corpus: pathlib.Path, to: pathlib.Path) -> dict[str, set[str]]:
+    """Copies enough inputs to reach all that they do, and returns the edges of each."""
+    control = to.with_suffix(".control")
+    control.unlink(missing_ok=True)
+    shutil.rmtree(to, ignore_errors=True)
+    to.mkdir()
+    subprocess.run([*fuzzer, "-set_cover_merge=1", "-use_counters=0",
+                    f"-merge_control_file={control}", to, corpus],
+                   capture_output=True, env=QUICK | os.environ, check=True)
+    count, _, *lines = control.read_text().splitlines()
+    return {lines[int(index)]: set(reached)
+            for kind, index, *reached in map(str.split, lines[int(count):]) if kind == "COV"}
+
+
 def keep_best(target: str, fuzzer: list[str], corpus: pathlib.Path) -> None:
     """Replaces the target's files in corpus/ with the few that together reach the most edges."""
-    control, merged = corpus.with_suffix(".merge"), corpus.with_suffix(".merged")
-    control.unlink(missing_ok=True)
-    shutil.rmtree(merged, ignore_errors=True)
-    merged.mkdir()
-    subprocess.run([*fuzzer, "--every-command", "-set_cover_merge=1",
-                    f"-merge_control_file={control}", merged, corpus], capture_output=True,
-                   check=True)
-    lines = control.read_text().splitlines()
-    edges = {pathlib.Path(lines[2 + int(index)]): set(reached)
-             for kind, index, *reached in map(str.split, lines[2 + int(lines[0]):])
-             if kind == "COV"}
+    shortlist = corpus.with_suffix(".shortlist")
+    reduce(fuzzer, corpus, shortlist)
+    edges = reduce([*fuzzer, "--every-command"], shortlist, corpus.with_suffix(".reduced"))
     for old in HERE.glob(f"corpus/{target}-*"):
         old.unlink()
     for number in range(KEPT_MAX.get(target, KEPT_LOGS_MAX)):
-        best = max(edges, key=lambda path: len(edges[path]))
+        best = max(edges, key=lambda path: len(edges[path]) / (os.path.getsize(path) + FILE_COST))
         shutil.copy(best, HERE / f"corpus/{target}-{number + 1:02}")
         edges = {path: reached - edges[best] for path, reached in edges.items()}
 

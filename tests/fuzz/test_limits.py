@@ -1,5 +1,5 @@
 """Small files that ask for much. Each is read under a cap on memory, and one on CPU time that is
-dozens of times what it needs, and a fraction of what it would if the work grew as a square."""
+many times what it needs, and a fraction of what it would if the work grew as a square."""
 
 import errno
 import json
@@ -17,7 +17,7 @@ from synthetic import (GPU_ID, alloc, call, create_event, create_queue, dup, exe
 
 MIB, CPU_SECONDS, MANY = 1 << 20, 20, 150_000
 HTML, PERFETTO = "export --format html", "export --format perfetto"
-SPAN_BEGIN, SPAN_END = 19, 20
+SPAN_BEGIN, SPAN_END, UNLISTED_GPU, AQL = 19, 20, 7, 2
 # A sanitizer reserves terabytes.
 capped = pytest.mark.unsanitized
 
@@ -130,8 +130,9 @@ SQUARES = {
         create_event(0, error=errno.ENOSPC))),
     "forks": ("check", lambda: flood.trace(rounds(MANY, lambda i: [dup(10 + i)]),
                                            rounds(10_000, lambda _: [fork(100, 101)]))),
-    "nodes": ("check", lambda: flood.trace(once(header({"topology": [0] * 2 * MANY})),
-                                           rounds(MANY // 3, lambda _: [create_queue(0)]))),
+    "nodes": ("check", lambda: flood.trace(
+        once(header({"topology": list(range(100_000))})),
+        rounds(30_000, lambda _: [ioctl(0x02, struct.pack("<36x2I44x", UNLISTED_GPU, AQL))]))),
     "frames": ("check", overlapping_frames),
     "copies of a library": ("diff", lambda: flood.trace(
         once(header({"libraries": [{"name": "a", "version": "1" * 25}] * 18_000})))),
