@@ -71,7 +71,7 @@ def test_no_other_variable_and_no_data_of_the_application_is_kept(kfdtrace):
     assert b"hunter2" not in content and struct.pack("4f", 50, 51, 52, 53) not in content
     nested = {key for call in trace.ioctls() for key, value in call["in"].items()
               if isinstance(value, list) and not key.endswith("_names")}
-    assert nested == {"device_ids", "events"}
+    assert nested == {"device_ids", "events"} | ({"attrs"} if trace.ioctls("SVM") else set())
 
 
 def test_the_virtual_gpu_is_labelled_however_it_was_started(kfdtrace):
@@ -82,6 +82,10 @@ def test_the_virtual_gpu_is_labelled_however_it_was_started(kfdtrace):
         assert kfdtrace.jsonl(name)[0]["virtual"] is True
     assert " · virtual gfx906 · " in kfdtrace.text("a")
     assert " · virtual GPU · " in kfdtrace.text("b")
+
+
+def test_a_header_holds_text_beyond_ascii(kfdtrace):
+    assert kfdtrace.trace("record", "--", "true", "é→").header["command"] == ["true", "é→"]
 
 
 def test_it_is_virtual_only_when_told(kfdtrace):

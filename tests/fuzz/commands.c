@@ -127,17 +127,15 @@ static bool is_inert(const char *text, size_t size)
 static bool is_json_lines(const char *text)
 {
 	/* A header that nests as deep as it may is itself inside a line. */
-	json_tokener *tokener = json_tokener_new_ex(2 * JSON_TOKENER_DEFAULT_DEPTH);
+	const int depth = 2 * JSON_TOKENER_DEFAULT_DEPTH;
 	bool is_fine = true;
 
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
 	for (const char *end; is_fine && (end = strchr(text, '\n')); text = end + 1) {
-		json_object *line = json_tokener_parse_ex(tokener, text, end - text);
+		json_object *line = json_parse_strictly(text, end - text, depth);
 
 		is_fine = json_object_is_type(line, json_type_object);
 		json_object_put(line);
 	}
-	json_tokener_free(tokener);
 	return is_fine && !*text;
 }
 

@@ -56,14 +56,9 @@ static int normalise_number(json_object *value, int flags, json_object *parent, 
 json_object *header_parse(const struct kfdt_record *record)
 {
 	struct abi_bytes text = record_text(record);
-	json_tokener *tokener = json_tokener_new();
-	json_object *facts;
+	json_object *facts =
+		json_parse_strictly((const char *)text.data, text.size, JSON_TOKENER_DEFAULT_DEPTH);
 
-	if (!tokener)
-		out_of_memory();
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-	facts = json_tokener_parse_ex(tokener, (const char *)text.data, text.size);
-	json_tokener_free(tokener);
 	if (json_object_is_type(facts, json_type_object) &&
 	    json_c_visit(facts, 0, normalise_number, NULL) == 0)
 		return facts;

@@ -2,6 +2,7 @@
 #include "util/json.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -84,4 +85,34 @@ json_object *json_set_array(json_object *object, const char *key)
 
 	json_set(object, key, array);
 	return array;
+}
+
+static json_object *parse(const char *text, size_t size, int depth, int flags)
+{
+	json_tokener *tokener = json_tokener_new_ex(depth);
+	json_object *value;
+
+	if (!tokener)
+		out_of_memory();
+	json_tokener_set_flags(tokener, flags);
+	value = json_tokener_parse_ex(tokener, text, (int)size);
+	json_tokener_free(tokener);
+	return value;
+}
+
+/* A strict json-c 0.18 takes bytes past ASCII for control characters, so it is shown none. */
+json_object *json_parse_strictly(const char *text, size_t size, int depth)
+{
+	char *ascii = xreallocarray(NULL, size + 1, 1);
+	json_object *value;
+
+	for (size_t i = 0; i < size; i++)
+		ascii[i] = (char)(text[i] & 0x80 ? '?' : text[i]);
+	value = parse(ascii, size, depth, JSON_TOKENER_STRICT);
+	if (value && memcmp(ascii, text, size) != 0) {
+		json_object_put(value);
+		value = parse(text, size, depth, JSON_TOKENER_VALIDATE_UTF8);
+	}
+	free(ascii);
+	return value;
 }

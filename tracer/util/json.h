@@ -30,4 +30,7 @@ json_object *json_new_string(const char *string);
 /* On one line that is safe on a terminal. Valid until the next call, or until @object changes. */
 const char *json_serialise(json_object *object);
 
+/* NULL unless all is standard JSON in UTF-8, nested less than @depth deep. */
+json_object *json_parse_strictly(const char *text, size_t size, int depth);
+
 #endif
