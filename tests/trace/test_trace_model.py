@@ -154,7 +154,16 @@ def test_a_call_that_outlasts_the_window(kfdtrace, made):
     assert "unfinished" in before and "resumed" in after
 
 
+def svm_on_nothing(op, size, attributes):
+    return ioctl(0x20, struct.pack("<QQII", 1 << 40, size, op, attributes) + bytes(8 * attributes),
+                 error=errno.EFAULT)
+
+
 @pytest.mark.parametrize("call, expected", [
+    (svm_on_nothing(op=1, size=4096, attributes=4), True),
+    (svm_on_nothing(op=0, size=4096, attributes=4), False),
+    (svm_on_nothing(op=1, size=4096, attributes=1), False),
+    (svm_on_nothing(op=1, size=1 << 20, attributes=4), False),
     (ioctl(0x82, bytes(48), error=errno.ENOTTY), True),
     (ioctl(0x82, bytes(48), error=errno.EPERM), False),
     (alloc(0, 0x1000, kind=MMIO, error=errno.ENOMEM), True),

@@ -7,6 +7,8 @@
 #include "abi/kfd.h"
 
 #define XNACK_QUERY BIT(31)
+#define FAULT_QUERY_ATTRIBUTES 4
+#define LARGEST_PAGE 65536
 #define OUT_OF_TREE "only AMD's out-of-tree driver has it"
 #define PAGES_MOVED "the kernel was moving its pages; the thunk tries again"
 
@@ -64,6 +66,14 @@ void follow_start_up(const struct event *event)
 		*due = 0;
 }
 
+/* The thunk's get_mem_info_svm_api(), for an address that is in none of its buffers. */
+static bool is_fault_query(const struct event *event)
+{
+	return event_kfd_request(event) == KFD_SVM && event_in(event, "op") == KFD_SVM_GET_ATTR &&
+	       event_in(event, "nattr") == FAULT_QUERY_ATTRIBUTES &&
+	       event_in(event, "size") <= LARGEST_PAGE;
+}
+
 static const char *why_normal(const struct event *event, const struct gpus *gpus)
 {
 	const struct kfdt_call *call = event_call(event);
@@ -84,6 +94,8 @@ static const char *why_normal(const struct event *event, const struct gpus *gpus
 	if (event_kfd_request(event) == KFD_ALLOC_MEMORY_OF_GPU && call->error == ENOMEM &&
 	    event->process->mmio_pages_due && !event_has_args(event))
 		return "probably the MMIO page, which not every GPU has";
+	if (call->error == EFAULT && is_fault_query(event))
+		return "the thunk asks so about the address of a GPU fault";
 	for (size_t i = 0; i < ARRAY_SIZE(normal_failures); i++) {
 		const char *reason = why_matches(&normal_failures[i], event);
 
