@@ -187,11 +187,14 @@ void stub_leaving(struct passage *passage)
 
 void *stub_for(const struct function *function, void *target, void **lazy_slot)
 {
+	(void)function;
+	(void)lazy_slot;
 	return target;
 }
 
 void *stub_target(const void *address)
 {
+	(void)address;
 	return NULL;
 }
 
