@@ -1,5 +1,6 @@
 """What every pytest file shares: the build under test, and TAP output for Meson."""
 
+import io
 import os
 import pathlib
 import re
@@ -108,9 +109,11 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if item not in costly]
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_configure(config):
     config.addinivalue_line("markers", "unsanitized: costly, and other tests run the same code")
     if config.getoption("--tap"):
-        # Explaining a failed assert reads this, and only the terminal's plugin defines it.
-        config.option.verbose = 0
+        # Explaining a failed assert needs the terminal's reporter, so it is only silenced.
+        terminal = config.pluginmanager.unregister(name="terminalreporter")
+        config.pluginmanager.register(type(terminal)(config, io.StringIO()), "terminalreporter")
         config.pluginmanager.register(TapReporter())

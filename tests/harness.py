@@ -11,6 +11,13 @@ from typing import Any
 Line = dict[str, Any]
 PROGRAMS = ["kfdtrace", "kfdtrace-virtual", "kfdtrace-workload", "libkfdtrace-preload.so",
             "libkfdtrace-vgpu.so"]
+# For a private mount namespace. /dev/zero answers every ioctl with ENOTTY: enough for a tracer.
+MAKE_A_NODE = """
+mkdir -p dev && touch dev/kfd dev/null
+mount --bind /dev/zero dev/kfd
+mount --bind /dev/null dev/null
+mount --rbind dev /dev
+"""
 
 
 @dataclasses.dataclass
@@ -33,13 +40,13 @@ class Trace:
 
 @dataclasses.dataclass
 class Kfdtrace:
-    """Keywords in capitals go into the environment, and the others to subprocess.run()."""
+    """Capitalised keywords go into the environment, and the others to subprocess.run()."""
 
     program: pathlib.Path
     directory: pathlib.Path
 
     def __call__(self, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
-        variables = {name: str(options.pop(name)) for name in list(options) if name.isupper()}
+        variables = {name: str(options.pop(name)) for name in list(options) if name[0].isupper()}
         defaults: dict[str, Any] = {
             "cwd": self.directory, "env": os.environ | variables, "timeout": 300,
             "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -76,6 +83,15 @@ class Kfdtrace:
     def record(self, *command: object, **options: Any) -> Trace:
         """Traces a command on the virtual GPU."""
         return self.trace("record", "--virtual", "--", *command, **options)
+
+
+def mpi_variables() -> dict[str, str]:
+    """They let mpirun start four ranks on any one machine, as any user."""
+    as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    if "(Open MPI) 4." in subprocess.check_output(["mpirun", "--version"], text=True):
+        return as_root | {"OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_plm": "isolated",
+                          "OMPI_MCA_oob_tcp_if_include": "lo"}
+    return as_root | {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
 
 
 def install(build: pathlib.Path, directory: pathlib.Path) -> Kfdtrace:

@@ -17,8 +17,12 @@ rocr = declare_dependency(
 
 test_env = environment(
   {
+    # Newer Mesons would make it 1, and change the exit status of a sanitized program.
+    'ASAN_OPTIONS': 'abort_on_error=0',
     'CMOCKA_MESSAGE_OUTPUT': 'TAP',
     'KFDTRACE_BUILD': meson.project_build_root(),
+    # Meson would choose one at random, and with most, ROCr 6.1 hangs as it shuts down.
+    'MALLOC_PERTURB_': '0',
     'PYTHONDONTWRITEBYTECODE': '1',
   },
 )
@@ -66,7 +70,7 @@ foreach file : pytest_files
   test(
     fs.stem(file),
     pytest,
-    args: ['--tap', '-p', 'no:terminal', file],
+    args: ['--tap', file],
     env: test_env,
     protocol: 'tap',
     suite: fs.name(fs.parent(file)),

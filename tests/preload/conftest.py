@@ -6,14 +6,6 @@ import harness
 
 pytest.register_assert_rewrite("preload_scenarios")
 
-# /dev/zero answers every ioctl with ENOTTY, which is enough for a tracer.
-MAKE_A_NODE = """
-mkdir -p dev && touch dev/kfd dev/null
-mount --bind /dev/zero dev/kfd
-mount --bind /dev/null dev/null
-mount --rbind dev /dev
-"""
-
 
 @pytest.fixture
 def on_virtual_gpu(kfdtrace):
@@ -41,4 +33,5 @@ def confined(kfdtrace, tmp_path):
 @pytest.fixture
 def on_a_node(confined):
     """The kernel itself knows this /dev/kfd, and no other library stands in the way."""
-    return lambda *command, **options: confined(MAKE_A_NODE, *command, virtual=False, **options)
+    return lambda *command, **options: confined(harness.MAKE_A_NODE, *command, virtual=False,
+                                                **options)

@@ -33,7 +33,7 @@ def conda_prefix(source):
 
 
 @pytest.fixture
-def debian12(kfdtrace):
+def system(kfdtrace):
     return Stack(kfdtrace, pathlib.Path("/", DEBIAN_LIBRARIES))
 
 
@@ -48,6 +48,6 @@ def conda(kfdtrace, conda_prefix):
     return Stack(kfdtrace, conda_prefix / "lib", rocm_path=conda_prefix)
 
 
-@pytest.fixture(params=["debian12", "debian13", "conda"])
+@pytest.fixture(params=["system", "debian13", "conda"])
 def stack(request):
     return request.getfixturevalue(request.param)

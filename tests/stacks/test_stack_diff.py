@@ -11,9 +11,11 @@ def keep(trace, name):
     return trace.path.rename(trace.path.with_name(name))
 
 
-def test_two_generations_of_rocr_differ_by_two_screens(kfdtrace, debian12, conda):
+def test_two_generations_of_rocr_differ_by_two_screens(kfdtrace, system, conda):
+    if not any(system.libraries.glob("libhsa-runtime64.so.1.5.*")):
+        pytest.skip("needs Debian 12's ROCr 5.2.3")
     traces, names = [], []
-    for stack, name in (debian12, "5.2.3.kfdt"), (conda, "6.3.3.kfdt"):
+    for stack, name in (system, "5.2.3.kfdt"), (conda, "6.3.3.kfdt"):
         traces.append(stack.run("vector-add"))
         names.append(keep(traces[-1], name).name)
     result = kfdtrace("diff", *names)

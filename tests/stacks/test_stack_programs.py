@@ -5,7 +5,7 @@ import re
 import pytest
 
 
-@pytest.mark.parametrize("stack", ["debian12", "debian13"], indirect=True)
+@pytest.mark.parametrize("stack", ["system", "debian13"], indirect=True)
 def test_rocminfo(stack):
     machine = ["--gpus", 2]
     plain = stack(stack.kfdtrace.program, "virtual", *machine, "--", "rocminfo").stdout

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-BUILD_TOOLS = ["cc", "protoc-c", "meson", "ninja", "pkg-config", "scdoc", "clang-19", "ld.lld-19"]
+BUILD_TOOLS = ["cc", "make", "protoc", "protoc-gen-c", "meson", "ninja", "pkg-config", "scdoc",
+               "clang-19", "ld.lld-19"]
 SETUP = ("meson setup build -Dworkloads=enabled -Dvirtual_gpu=enabled -Ddevices=enabled"
          " -Dman_pages=enabled") + (" -Debpf=enabled" if platform.machine() == "x86_64" else "")
 

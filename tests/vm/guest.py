@@ -11,7 +11,8 @@ import tempfile
 HERE = pathlib.Path(__file__).resolve().parent
 CACHE = HERE.parent.parent / ".cache" / "kernels"
 MODULES = ["virtio_pci", "9pnet_virtio", "9p", "virtio_blk", "crc32c_generic", "ext4", "amdgpu"]
-PATIENCE_S = 300
+# It only ends a hang. On a crowded machine, a boot alone has taken five minutes.
+PATIENCE_S = 900
 KERNEL_OPTIONS = [
     "console=ttyS0", "quiet", "panic=-1", "oops=panic",
     # A busy host makes the guest's clocks look broken.

@@ -15,7 +15,7 @@ SCENARIOS = {name: [name] for name in ["plausible", "dispatch", "debugger", "eve
                                        "signals", "fork", "fds"]}
 SCENARIOS["sweep"] = [hex(request.code) for request in REQUESTS]
 
-ERRNO_NAMES = errno.errorcode | {524: "ENOTSUPP"}
+ERRNO_NAMES = {**errno.errorcode, 524: "ENOTSUPP"}
 FOR_EVER = 0xffffffff
 
 
