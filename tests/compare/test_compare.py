@@ -76,7 +76,7 @@ def test_the_reading_follows_the_traces_when_the_runs_are_swapped(stand_in):
     swapped = stand_in('[ "$1" = --host-only ] && exec $real memset; exec $real memset --host-only')
     result = swapped("compare", "memset", "--virtual", "--format", "json")
     reading = " ".join(json.loads(result.stdout)["reading"])
-    assert "Only the host-only run calls CREATE_QUEUE" in reading
+    assert re.search(r"Only the host-only run calls (\w+, )*CREATE_QUEUE", reading)
     assert "The device run creates no queue" in reading
     assert not re.search("Only the device|VRAM|doorbell|launch", reading)
 

@@ -19,6 +19,8 @@ REQUESTS = {it.name: it for it in reversed(LAYOUTS.requests.values()) if it.devi
 ALLOC, FREE = "ALLOC_MEMORY_OF_GPU", "FREE_MEMORY_OF_GPU"
 MAP, UNMAP = "MAP_MEMORY_TO_GPU", "UNMAP_MEMORY_FROM_GPU"
 PAGE = 4096
+# By number alone, since the size of SVM depends on its attributes.
+NAMES = {code & 0xff: it.name for code, it in LAYOUTS.requests.items() if it.device == "kfd"}
 
 
 def name_of(step: Step) -> str | None:
@@ -26,7 +28,7 @@ def name_of(step: Step) -> str | None:
     first = step[0]
     if (first.type, first.syscall, first.device) != (kfdt.ENTRY, kfdt.IOCTL, kfdt.KFD):
         return None
-    return LAYOUTS.requests[first.request].name
+    return NAMES[first.request & 0xff]
 
 
 def place_of(record: Record, name: str) -> slice:

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+import harness
 import pages
 from ebpf.conftest import require_privilege
 
@@ -21,9 +22,6 @@ SUDO = """#!/bin/sh
 APP = '#!/bin/sh\nexec ${APP:-kfdtrace-workload vector-add}\n'
 TRACES = {"app.kfdt": {}, "good.kfdt": {}, "bad.kfdt": {"HSA_ENABLE_SDMA": "0"}}
 DEADLINE = re.compile(r"(?<=--timeout )\d+|(?<=--duration )\d+")
-MPI = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-       "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_plm": "isolated",
-       "OMPI_MCA_oob_tcp_if_include": "lo"}
 
 
 class Reader:
@@ -41,7 +39,8 @@ class Reader:
         for path, script in (tools / "sudo", SUDO), (self.files / "app", APP):
             path.write_text(script)
             path.chmod(0o755)
-        self.environment = MPI | {"PATH": str(tools), "HOME": str(home), "SOURCE": str(source)}
+        self.environment = harness.mpi_variables() | {
+            "PATH": str(tools), "HOME": str(home), "SOURCE": str(source)}
         for name, variables in TRACES.items():
             subprocess.run([self.kfdtrace, "record", "--virtual", "-o", name, "--", "./app"],
                            cwd=self.files, env=self.environment | variables, check=True,

@@ -18,8 +18,9 @@ from synthetic import alloc, free, get_version, note
 def whole(preloadable, build, tmp_path_factory):
     """Two processes, each with two GPUs."""
     tool = harness.Kfdtrace(build / "kfdtrace", tmp_path_factory.mktemp("filters"))
-    return tool.trace("record", "--virtual", "--gpus", 2, "--", "sh", "-c",
-                      '"$0" vector-add && "$0" memset', build / "kfdtrace-workload")
+    return tool.trace("record", "--virtual", "--gpus", 2, "--inject", "DESTROY_EVENT:errno=EINVAL",
+                      "--", "sh", "-c", '"$0" vector-add && "$0" memset',
+                      build / "kfdtrace-workload")
 
 
 def calls(lines):

@@ -109,11 +109,9 @@ def test_the_name_can_hold_the_rank(kfdtrace, tmp_path, variables, rank):
 
 def test_each_rank_under_open_mpi_gets_its_own_trace(kfdtrace, tmp_path):
     mpirun = harness.Kfdtrace(pathlib.Path("mpirun"), tmp_path)
-    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
-    result = mpirun(*as_root, "--oversubscribe", "--mca", "plm", "isolated", "--mca",
-                    "oob_tcp_if_include", "lo", "-n", 4, kfdtrace.program, "record", "--virtual",
-                    "-o", "run.%r.kfdt", "--", "sh", "-c",
-                    "echo $OMPI_COMM_WORLD_RANK $$; exec rocminfo >/dev/null")
+    result = mpirun("-n", 4, kfdtrace.program, "record", "--virtual", "-o", "run.%r.kfdt", "--",
+                    "sh", "-c", "echo $OMPI_COMM_WORLD_RANK $$; exec rocminfo >/dev/null",
+                    **harness.mpi_variables())
     assert result.returncode == 0, result.stderr
     pids = dict(map(str.split, result.stdout.splitlines()))
     assert sorted(pids) == ["0", "1", "2", "3"]

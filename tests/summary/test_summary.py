@@ -7,7 +7,6 @@ import errno
 import io
 import json
 import math
-import os
 import pathlib
 import random
 import struct
@@ -89,6 +88,10 @@ def memory(calls):
         elif call.get("name") == "FREE_MEMORY_OF_GPU":
             row, size = buffers.pop(call["object"])
             row[2] -= size
+    shared = {(call["in"]["start_addr"], call["in"]["size"]) for call in calls
+              if call.get("name") == "SVM" and call["in"]["op_name"] == "SET_ATTR"}
+    if shared:  # as ROCr 6 keeps its save areas; a trace does not say when they end
+        figures[None, "SVM"] = [sum(size for _, size in shared), None, None]
     return figures
 
 
@@ -188,20 +191,19 @@ def test_hostile_names_stay_text(kfdtrace, made, summary):
 
 @pytest.mark.parametrize("one_file", [False, True])
 def test_the_rank_with_an_injected_fault_is_named(kfdtrace, summary, build, tmp_path, one_file):
-    mpirun = ["--allow-run-as-root"] * (os.geteuid() == 0) + [
-        "--oversubscribe", "--mca", "plm", "isolated", "--mca", "oob_tcp_if_include", "lo", "-n", 4]
+    mpi = harness.mpi_variables()
     fault = "--inject=CREATE_EVENT:errno=EMFILE:when=1"
     if one_file:
         # A rule counts across processes, so only the trace can say which rank it hit.
-        run = kfdtrace.trace("record", fault, "--", "mpirun", *mpirun, "sh", "-c",
-                             '"$0" virtual -- rocminfo >/dev/null; true', kfdtrace.program)
+        run = kfdtrace.trace("record", fault, "--", "mpirun", "-n", 4, "sh", "-c",
+                             '"$0" virtual -- rocminfo >/dev/null; true', kfdtrace.program, **mpi)
         pid, = [line["pid"] for line in run.lines if line.get("injected")]
         rank, = [line["ranks"][str(pid)] for line in run.lines if str(pid) in line.get("ranks", {})]
     else:
         rank = 2
         harness.Kfdtrace(pathlib.Path("mpirun"), tmp_path)(
-            *mpirun, "sh", "-c", f'"$0" record --virtual -o %p.kfdt $([ $PMIX_RANK = {rank} ] && '
-            f"echo {fault}) -- rocminfo >/dev/null; true", build / "kfdtrace")
+            "-n", 4, "sh", "-c", f'"$0" record --virtual -o %p.kfdt $([ $PMIX_RANK = {rank} ] && '
+            f"echo {fault}) -- rocminfo >/dev/null; true", build / "kfdtrace", **mpi)
     report = summary(*tmp_path.glob("*.kfdt"))
     usual, odd = report["groups"]
     assert usual["ranks"] == sorted({0, 1, 2, 3} - {rank})

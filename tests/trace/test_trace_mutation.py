@@ -63,7 +63,8 @@ def scramble(rng, data):
 def any_json(rng, depth=0):
     kind = rng.randrange(3 if depth < 4 else 1) if depth else 2
     if kind == 0:
-        return rng.choice([None, True, -1, 1 << 64, 1e300, "", "\x1b[2J\x9b\0\ud800", "%n%s"])
+        return rng.choice([None, True, -1, (1 << 64) - 1, 1e300, "", "\x1b[2J\x9b\0\ud800",
+                           "%n%s"])
     members = [any_json(rng, depth + 1) for _ in range(rng.randrange(5))]
     return members if kind == 1 else {rng.choice(HEADER_KEYS): member for member in members}
 
@@ -115,6 +116,11 @@ def test_every_request_with_absurd_arguments(survive, made, seed):
 def test_header_facts_of_the_wrong_types(survive, made, seed):
     rng = random.Random(seed)
     survive(made(header({key: any_json(rng, 1) for key in HEADER_KEYS}), get_version()))
+
+
+def test_header_facts_of_more_than_64_bits(survive, made):
+    """json-c 0.16 takes the nearest number that it can hold. To 0.18, the header is damaged."""
+    survive(made(header(dict.fromkeys(HEADER_KEYS, 1 << 64)), get_version()), (0, 2))
 
 
 def test_text_from_a_trace_is_shown_as_escapes(survive, made):
