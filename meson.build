@@ -59,7 +59,7 @@ if has_workloads
   has_workloads = find_program(lld, native: true, required: wanted).found()
 endif
 
-wanted = get_option('virtual_gpu')
+wanted = get_option('virtual_gpu').require(cc.has_type('_Float16'), error_message: 'it needs _Float16')
 fuse = dependency('fuse3', version: '>= 3.11', required: wanted)
 has_virtual_gpu = fuse.found() and dependency('libdrm', required: wanted).found()
 
