@@ -5,17 +5,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/allowance.h"
 #include "cli/progress.h"
 #include "import/import.h"
 #include "trace/format.h"
+#include "trace/read_ahead.h"
 #include "trace/reader.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
 #define DAMAGE_MESSAGES_MAX 10
+#define READ_AHEAD_FROM (1 << 20)
 
 struct reading {
 	struct input *input;
@@ -57,6 +60,28 @@ static void pass_on(void *context, const struct kfdt_record *record)
 		stop_if_past_a_limit(reading);
 }
 
+struct source {
+	FILE *stream;
+	struct abi_bytes head;
+	struct text *report;
+};
+
+static char *read_source(void *context, const struct record_sink *sink)
+{
+	const struct source *source = context;
+
+	if (trace_has_signature(source->head) || !import_is_text(source->head))
+		return trace_read_rest(source->stream, source->head, sink);
+	return import_read(source->stream, source->head, sink, source->report);
+}
+
+static bool is_long_file(FILE *stream)
+{
+	struct stat status;
+
+	return fstat(fileno(stream), &status) == 0 && status.st_size >= READ_AHEAD_FROM;
+}
+
 static char *read_stream(struct reading *reading, FILE *stream, struct pace *pace)
 {
 	const struct record_sink sink = { pass_on, reading, &reading->has_had_enough };
@@ -72,9 +97,11 @@ static char *read_stream(struct reading *reading, FILE *stream, struct pace *pac
 		return xasprintf("%s", strerror(errno));
 	if (ferror(stream))
 		clearerr(stream);
-	if (trace_has_signature(head) || !import_is_text(head))
-		return trace_read_rest(stream, head, &sink);
-	return import_read(stream, head, &sink, &reading->input->report);
+
+	struct source source = { stream, head, &reading->input->report };
+
+	return !pace && is_long_file(stream) ? read_ahead(read_source, &source, &sink)
+					     : read_source(&source, &sink);
 }
 
 bool input_read(struct input *input, const char *path, const struct record_sink *sink)

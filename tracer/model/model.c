@@ -395,7 +395,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	}
 }
 
-HOT void model_put(void *context, const struct kfdt_record *record)
+void model_put(void *context, const struct kfdt_record *record)
 {
 	struct model *model = context;
 

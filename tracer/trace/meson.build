@@ -1,6 +1,7 @@
 trace_sources = files(
   'codec.c',
   'header.c',
+  'read_ahead.c',
   'reader.c',
   'record.c',
   'topology.c',
