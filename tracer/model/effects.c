@@ -74,20 +74,29 @@ static struct object *create(struct model *model, const struct event *event, str
 	return object;
 }
 
-/* Finds the id in a request's own struct, which is what the request is about. */
-static bool subject_key(const struct event *event, struct object_key *key)
+/* The id in a request's own struct, which is what the request is about; or the list's end. */
+static const struct abi_field *subject_field(const struct event *event)
 {
-	for (const struct abi_field *field = event->request->fields; field->name; field++) {
-		enum object_kind kind;
+	static const struct abi_field *by_request[ABI_REQUEST_NUMBERS];
+	const struct abi_field **field = &by_request[event_kfd_request(event)];
+	enum object_kind kind;
 
-		if (!field_names_object(field, &kind))
-			continue;
-		key->kind = kind;
-		key->id = event_field(event, field, field->flow);
-		key->context = event->context;
-		return field->offset < MAX(event->in.size, event->out.size);
-	}
-	return false;
+	if (!*field)
+		for (*field = event->request->fields;
+		     (*field)->name && !field_names_object(*field, &kind);)
+			++*field;
+	return *field;
+}
+
+static inline bool subject_key(const struct event *event, struct object_key *key)
+{
+	const struct abi_field *field = subject_field(event);
+	enum object_kind kind;
+
+	if (!field_names_object(field, &kind))
+		return false;
+	*key = (struct object_key){ event_field(event, field, field->flow), kind, event->context };
+	return field->offset < MAX(event->in.size, event->out.size);
 }
 
 static void relate_address(struct event *event, size_t index, const char *field)

@@ -56,7 +56,8 @@ struct event *event_new(const struct kfdt_record *record, struct process *proces
 	event->references = 1;
 	event->process = process_get(process);
 	event->phase = phase_get(process ? process->phase : NULL);
-	event->in = event->out = part_bytes(NULL);
+	event->in = part_bytes(NULL);
+	event->out = part_bytes(NULL);
 	if (record->type == KFDT_EXIT) {
 		event_set_exit(event, record);
 		event->first = event->exit;
@@ -166,7 +167,7 @@ struct nested_array event_array(const struct event *event, const struct kfdt_rec
 	struct abi_bytes bytes =
 		part_bytes(record_part(half, KFDT_PART_NESTED, nested->pointer_at));
 
-	return (struct nested_array){ &nested->element, bytes, bytes.size / nested->element.size };
+	return (struct nested_array){ &nested->element, bytes, (uint32_t)bytes.size / nested->element.size };
 }
 
 struct abi_bytes array_item(const struct nested_array *array, size_t index)

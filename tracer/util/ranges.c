@@ -48,9 +48,14 @@ static struct position locate(const struct ranges *set, uint64_t address)
 
 	if (set->run_count)
 		at.run = count_ended(&set->runs->end, sizeof(*set->runs), set->run_count, address);
-	if (at.run < set->run_count)
-		at.index = count_ended(&set->runs[at.run].ranges->end, sizeof(struct range),
-				       set->runs[at.run].count, address);
+	if (at.run < set->run_count) {
+		const struct range_run *run = &set->runs[at.run];
+
+		/* The search's first steps would each wait for memory in turn. */
+		for (size_t eighth = 1; eighth < 8; eighth++)
+			__builtin_prefetch(&run->ranges[run->count * eighth / 8].end);
+		at.index = count_ended(&run->ranges->end, sizeof(struct range), run->count, address);
+	}
 	return at;
 }
 
