@@ -110,7 +110,11 @@ static void relate_address(struct event *event, size_t index, const char *field)
 
 static uint64_t waited_id(const struct nested_array *events, size_t index)
 {
-	return struct_member(events->element->members, array_item(events, index), "event_id", NULL);
+	static const struct abi_field *id;
+
+	if (!id)
+		id = abi_field_named(events->element->members, "event_id");
+	return abi_read(array_item(events, index), id->offset, id->size);
 }
 
 static void find_related(struct event *event, unsigned int request)
@@ -194,7 +198,7 @@ static void adopt_waited_events(struct model *model, struct event *event)
 	}
 }
 
-void effects_at_entry(struct model *model, struct event *event)
+HOT void effects_at_entry(struct model *model, struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
 	const struct device_file *file =

@@ -40,6 +40,13 @@ static struct abi_bytes take_args(struct event *event, const struct kfdt_record 
 	return part_bytes(args);
 }
 
+static const struct kfdt_part *find_array(const struct event *event, const struct kfdt_record *half)
+{
+	const struct abi_nested *nested = event->request ? event->request->nested : NULL;
+
+	return nested ? record_part(half, KFDT_PART_NESTED, nested->pointer_at) : NULL;
+}
+
 static void identify(struct event *event, const struct kfdt_call *call)
 {
 	event->request = call_request(call);
@@ -48,7 +55,7 @@ static void identify(struct event *event, const struct kfdt_call *call)
 		event->kfd_request = _IOC_NR(call->request);
 }
 
-struct event *event_new(const struct kfdt_record *record, struct process *process)
+HOT struct event *event_new(const struct kfdt_record *record, struct process *process)
 {
 	struct event *event = spares_take(&spare_events, sizeof(*event));
 
@@ -58,24 +65,26 @@ struct event *event_new(const struct kfdt_record *record, struct process *proces
 	event->phase = phase_get(process ? process->phase : NULL);
 	event->in = part_bytes(NULL);
 	event->out = part_bytes(NULL);
+	if (record_is_call(record))
+		identify(event, record_call(record));
 	if (record->type == KFDT_EXIT) {
 		event_set_exit(event, record);
 		event->first = event->exit;
 	} else if (record->type == KFDT_ENTRY) {
 		event->first = event->entry = keep(event, record);
 		event->in = take_args(event, event->entry);
+		event->array_in = find_array(event, event->entry);
 	} else {
 		event->first = keep(event, record);
 	}
-	if (record_is_call(record))
-		identify(event, record_call(record));
 	return event;
 }
 
-void event_set_exit(struct event *event, const struct kfdt_record *exit)
+HOT void event_set_exit(struct event *event, const struct kfdt_record *exit)
 {
 	event->exit = keep(event, exit);
 	event->out = take_args(event, event->exit);
+	event->array_out = find_array(event, event->exit);
 	event->state = CALL_RETURNED;
 }
 
@@ -159,19 +168,4 @@ uint64_t event_in(const struct event *event, const char *name)
 uint64_t event_out(const struct event *event, const char *name)
 {
 	return event_field(event, abi_field_named(event->request->fields, name), ABI_OUT);
-}
-
-struct nested_array event_array(const struct event *event, const struct kfdt_record *half)
-{
-	const struct abi_nested *nested = event->request->nested;
-	struct abi_bytes bytes =
-		part_bytes(record_part(half, KFDT_PART_NESTED, nested->pointer_at));
-
-	return (struct nested_array){ &nested->element, bytes, (uint32_t)bytes.size / nested->element.size };
-}
-
-struct abi_bytes array_item(const struct nested_array *array, size_t index)
-{
-	return (struct abi_bytes){ array->bytes.data + index * array->element->size,
-				   array->element->size };
 }

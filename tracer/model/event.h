@@ -35,6 +35,7 @@ struct event {
 	const struct abi_request *request; /* NULL if the tables lack it */
 	unsigned int kfd_request;
 	struct abi_bytes in, out;
+	const struct kfdt_part *array_in, *array_out; /* see event_array() */
 	bool has_args;
 	uint32_t context;
 	uint16_t render_minor; /* of the render node that its arguments name */
@@ -122,13 +123,28 @@ uint64_t event_field(const struct event *event, const struct abi_field *field, e
 uint64_t struct_member(const struct abi_field *fields, struct abi_bytes bytes, ...)
 	__attribute__((sentinel));
 
-/* The first nested buffer of a request that has only one, as it was in @half. */
 struct nested_array {
 	const struct abi_field *element;
 	struct abi_bytes bytes;
 	size_t count;
 };
-struct nested_array event_array(const struct event *event, const struct kfdt_record *half);
-struct abi_bytes array_item(const struct nested_array *array, size_t index);
+
+/* The first nested buffer of a request that has only one, as it was in @half. */
+static inline struct nested_array event_array(const struct event *event,
+					      const struct kfdt_record *half)
+{
+	const struct abi_field *element = &event->request->nested->element;
+	struct abi_bytes bytes = part_bytes(half == event->entry ? event->array_in
+					    : half		 ? event->array_out
+								 : NULL);
+
+	return (struct nested_array){ element, bytes, (uint32_t)bytes.size / element->size };
+}
+
+static inline struct abi_bytes array_item(const struct nested_array *array, size_t index)
+{
+	return (struct abi_bytes){ array->bytes.data + index * array->element->size,
+				   array->element->size };
+}
 
 #endif

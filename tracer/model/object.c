@@ -9,7 +9,11 @@
 
 #define HISTORY_MAX 4096
 
+#define RECENT_SLOTS 4096
+
 static struct spares spare_objects;
+/* Indexed objects of any store. The driver counts ids from zero, so few compete for a slot. */
+static struct object *recent[RECENT_SLOTS];
 
 const char *object_kind_name(enum object_kind kind)
 {
@@ -97,12 +101,18 @@ void object_add_role(struct object *buffer, enum role role, uint64_t queue)
 	latest->roles |= BIT(role);
 }
 
+static struct object **recent_slot(const struct object_store *store, struct object_key key)
+{
+	return &recent[(key.id + key.kind * (RECENT_SLOTS / OBJECT_KINDS) + (uintptr_t)store / 8) % RECENT_SLOTS];
+}
+
 static void unindex(struct object_store *store, struct object *object)
 {
-	if (!object->indexed)
+	if (!object->indexed_in)
 		return;
+	*recent_slot(store, object->key) = NULL;
 	assert(store->by_key[object->key.kind]);
-	object->indexed = false;
+	object->indexed_in = NULL;
 	HASH_DEL(store->by_key[object->key.kind], object);
 }
 
@@ -115,7 +125,8 @@ struct object *store_create(struct object_store *store, struct object_key key, u
 		unindex(store, previous);
 		store_release(store, previous);
 	}
-	object->indexed = true;
+	object->indexed_in = store;
+	*recent_slot(store, key) = object;
 	HASH_ADD(hh, store->by_key[key.kind], key, sizeof(key), object);
 	/* An eviction or a failure makes others walk these. */
 	if (key.kind == OBJECT_QUEUE)
@@ -207,6 +218,12 @@ void store_release(struct object_store *store, struct object *object)
 	store_let_age(store, object);
 }
 
+static void drop_indexed(struct object *object)
+{
+	*recent_slot(object->indexed_in, object->key) = NULL;
+	object_put(object);
+}
+
 void store_clear(struct object_store *store)
 {
 	ranges_clear(&store->by_address);
@@ -215,7 +232,7 @@ void store_clear(struct object_store *store)
 		forget_oldest(store);
 	sweep(store);
 	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
-		HASH_DRAIN(store->by_key[kind], object_put);
+		HASH_DRAIN(store->by_key[kind], drop_indexed);
 }
 
 bool store_is_empty(const struct object_store *store)
@@ -226,9 +243,12 @@ bool store_is_empty(const struct object_store *store)
 
 struct object *store_find(const struct object_store *store, struct object_key key)
 {
-	struct object *object;
+	struct object **slot = recent_slot(store, key), *object = *slot;
 
+	if (object && object->indexed_in == store && memcmp(&object->key, &key, sizeof(key)) == 0)
+		return object;
 	HASH_FIND(hh, store->by_key[key.kind], &key, sizeof(key), object);
+	*slot = object;
 	return object;
 }
 

@@ -50,12 +50,13 @@ struct object_key {
 
 struct object {
 	struct object_key key;
+	const struct object_store *indexed_in; /* NULL once its key no longer finds it */
 	uint64_t number;
 	unsigned int references;
 	bool predates_trace; /* its creation is not in the trace, so only its id is known */
 	bool released;
 	uint32_t released_by; /* the thread, from the entry of its call on */
-	bool indexed, in_history, forgotten;
+	bool in_history, forgotten;
 
 	/* The calls that made and released it. */
 	struct moment {
