@@ -190,6 +190,7 @@ def svm(start):
     ([alloc(0, PAGE, error=errno.ENOMEM), alloc(1, PAGE, 2 * PAGE)], "TTM"),
     ([svm(PAGE + 8)], "whole pages"),
     ([svm(PAGE)], None),
+    ([synthetic.header({"kernel": {"page_size": 16 * PAGE}}), svm(PAGE)], "whole pages"),
     ([alloc(1, PAGE), map_to_gpu(1, error=errno.ENOMEM)], "no memory to map"),
     ([alloc(1, PAGE), free(1), map_to_gpu(1, error=errno.ENOMEM)], None),
     ([alloc(1, PAGE), map_to_gpu(1, error=errno.ENOMEM), free(1), alloc(2, PAGE), map_to_gpu(2)],

@@ -89,7 +89,7 @@ static const struct reading *why_alloc(const struct inquiry *inquiry, const stru
 	return flags & (KFD_MEMORY_DOORBELL | KFD_MEMORY_MMIO_REMAP) ? &fixed_size : NULL;
 }
 
-static const struct reading *why_svm(const struct event *call)
+static const struct reading *why_svm(const struct inquiry *inquiry, const struct event *call)
 {
 	static const struct reading unmapped = {
 		LIKELY, "an SVM range is not all ordinary mapped memory",
@@ -101,12 +101,13 @@ static const struct reading *why_svm(const struct event *call)
 		"Round the start down and the end up to the page size."
 	};
 	uint64_t start = event_in(call, "start_addr"), size = event_in(call, "size");
+	uint64_t page = MAX(inquiry->model->gpus.page_size, GPU_PAGE);
 
 	if (errno_of(call) == EFAULT)
 		return &unmapped;
 	if ((errno_of(call) && errno_of(call) != EINVAL) || !event_has_args(call))
 		return NULL;
-	return !start || !size || (start | size) % GPU_PAGE ? &unaligned : NULL;
+	return !start || !size || (start | size) % page ? &unaligned : NULL;
 }
 
 static const struct reading *why_map(const struct inquiry *inquiry, const struct event *call)
@@ -215,7 +216,7 @@ bool explain_memory_refusal(struct inquiry *inquiry, struct event *call)
 	if (request == KFD_ALLOC_MEMORY_OF_GPU)
 		reading = why_alloc(inquiry, call);
 	else if (request == KFD_SVM)
-		reading = why_svm(call);
+		reading = why_svm(inquiry, call);
 	else if (!event_has_args(call))
 		return false;
 	else if (maps && (!error || error == EINVAL))
