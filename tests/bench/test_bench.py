@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import bench
+import bench_import
 
 
 def test_a_realistic_mix_takes_at_most_16_bytes_a_call(build, preloadable):
@@ -30,3 +31,19 @@ def test_diff_is_measured_beside_gnu_diff(build, source):
     report = subprocess.check_output([source / "tests/bench/bench_diff.py", build, "--rounds=1",
                                       "--calls=400"], text=True)
     assert len(re.findall(r"^  \w.*?( +[\d.]+ s \(.*?\), \d+ MB){2}$", report, re.M)) == 5
+
+
+def test_strace_logs_are_measured_beside_zstd(build, source):
+    report = subprocess.check_output([source / "tests/bench/bench_import.py", build, "--rounds=1",
+                                      "--bytes=20000"], text=True)
+    assert re.findall(r"^  (\w+).* \d+ MB/s \(.*\), \d+ MB$", report, re.M) == [
+        "summary", "check", "show", "zstd"] * 2
+
+
+@pytest.mark.parametrize("has_memory_calls", [False, True])
+def test_the_made_up_logs_are_understood(kfdtrace, tmp_path, has_memory_calls):
+    log = tmp_path / "made.strace"
+    bench_import.write_log(log, 50_000, has_memory_calls)
+    header, *lines = kfdtrace.jsonl(log)
+    assert header["lines_understood"] == log.read_text().count("\n")
+    assert sum(line["type"] == "ioctl" for line in lines) == log.read_text().count("AMDKFD")

@@ -93,8 +93,7 @@ static bool is_better_example(const struct call_counts *before, const struct eve
 	return event->expected ? !before->failed : before->failed == before->expected;
 }
 
-const struct request_tally *activity_count_call(struct activity *activity,
-						const struct event *event)
+static struct request_tally *request_of(struct activity *activity, const struct event *event)
 {
 	struct request_key key = key_of(event);
 	struct request_tally *request = find_request(activity, &key);
@@ -110,12 +109,26 @@ const struct request_tally *activity_count_call(struct activity *activity,
 		HASH_ADD(hh, activity->requests, key, sizeof(key), request);
 		census_note(CENSUS_VARIETIES, HASH_COUNT(activity->requests));
 	}
+	return request;
+}
+
+const struct request_tally *activity_count_call(struct activity *activity,
+						const struct event *event)
+{
+	unsigned int number = event_kfd_request(event);
+	bool is_mainline = number && number < ARRAY_SIZE(activity->by_kfd_number);
+	struct request_tally *request = is_mainline ? activity->by_kfd_number[number] : NULL;
+
+	if (!request)
+		request = request_of(activity, event);
+	if (is_mainline)
+		activity->by_kfd_number[number] = request;
 	if (is_better_example(&request->counts, event)) {
 		request->example = *event_call(event);
 		request->example.head.size = sizeof(request->example);
 	}
 	add_to_counts(&request->counts, event);
-	add_to_counts(&activity->classes[key.call_class], event);
+	add_to_counts(&activity->classes[request->key.call_class], event);
 	return request;
 }
 

@@ -57,7 +57,8 @@ struct amount {
 /* Objects count when they are made, whether or not they are later released. */
 struct activity {
 	struct call_counts classes[CALL_CLASSES];
-	struct request_tally *requests;    /* in the order that they first ended */
+	struct request_tally *requests; /* in the order that they first ended */
+	struct request_tally *by_kfd_number[ABI_KFD_FIRST_OUT_OF_TREE]; /* saves a search */
 	struct amount queues[QUEUE_TYPES]; /* bytes of their rings, EOP buffers and save areas */
 	struct amount memory[MEMORY_KINDS];
 	struct amount doorbell_mappings;

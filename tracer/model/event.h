@@ -16,7 +16,6 @@ enum call_state {
 #define EVENT_ROOM 384
 
 struct event {
-	unsigned int references;
 	struct process *process; /* NULL for a note about the trace as a whole */
 	struct phase *phase;
 	struct span *span; /* the innermost that it is in, or that it begins or ends; or NULL */
@@ -26,30 +25,30 @@ struct event {
 	uint64_t unmoved_ns;  /* for a queue's sample: how long its pending work has not moved */
 	struct label *kernel; /* a dispatch's symbol */
 	struct place place;   /* of an SMI event's address; its buffer is the subject */
+	unsigned int references;
 
 	/* The rest is for calls. Either half can be missing. */
+	enum call_state state;
 	struct kfdt_record *entry, *exit;
 	struct kfdt_record *stack; /* or NULL */
-	enum call_state state;
-	uint64_t number; /* of KFD ioctls in the trace up to it, itself included */
+	uint64_t number;           /* of KFD ioctls in the trace up to it, itself included */
 	const struct abi_request *request; /* NULL if the tables lack it */
-	unsigned int kfd_request;
 	struct abi_bytes in, out;
 	const struct kfdt_part *array_in, *array_out; /* see event_array() */
-	bool has_args;
+	const char *expected;                         /* why its failure is normal, if it is */
+	unsigned int kfd_request;
 	uint32_t context;
 	uint16_t render_minor; /* of the render node that its arguments name */
-	const char *expected;  /* why its failure is normal, if it is */
+	bool has_args, outlasted_window;
 
-	struct object *subject; /* what it makes, releases or acts on */
 	bool subject_was_released;
+	struct object *subject; /* what it makes, releases or acts on */
 	/* A queue's buffers by role, a wait's events, or an eviction's queues; any can be NULL. */
 	struct object **related;
 	size_t related_count;
 
 	uint64_t gaps_before; /* stretches of damage in the trace before its entry */
-	bool outlasted_window;
-	struct event *outer; /* the call that this one interrupted */
+	struct event *outer;  /* the call that this one interrupted */
 
 	/* Its records and its related objects are kept here, as long as they fit. */
 	size_t room_used;
@@ -135,7 +134,7 @@ static inline struct nested_array event_array(const struct event *event,
 {
 	const struct abi_field *element = &event->request->nested->element;
 	struct abi_bytes bytes = part_bytes(half == event->entry ? event->array_in
-					    : half		 ? event->array_out
+					    : half               ? event->array_out
 								 : NULL);
 
 	return (struct nested_array){ element, bytes, (uint32_t)bytes.size / element->size };

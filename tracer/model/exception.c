@@ -18,13 +18,16 @@ static bool read_exception(const struct event *wait, size_t index, struct except
 	struct object *event = wait->related[index];
 
 	/* The caller's array can hold an old one. */
-	if (index >= after.count ||
-	    (index < before.count && memcmp(array_item(&before, index).data,
-					    array_item(&after, index).data, after.element->size) == 0))
+	if (index >= after.count || (index < before.count && memcmp(array_item(&before, index).data,
+								    array_item(&after, index).data,
+								    after.element->size) == 0))
 		return false;
-	*found = (struct exception){ event, may_be_fault(event), .data = array_item(&after, index) };
-	found->fields = abi_field_named(after.element->members, found->is_fault ? "memory_exception_data" : "hw_exception_data")
-				->members;
+	*found =
+		(struct exception){ event, may_be_fault(event), .data = array_item(&after, index) };
+	found->fields =
+		abi_field_named(after.element->members,
+				found->is_fault ? "memory_exception_data" : "hw_exception_data")
+			->members;
 	found->gpu_id = struct_member(found->fields, found->data, "gpu_id", NULL);
 	return found->gpu_id;
 }

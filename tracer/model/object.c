@@ -103,7 +103,8 @@ void object_add_role(struct object *buffer, enum role role, uint64_t queue)
 
 static struct object **recent_slot(const struct object_store *store, struct object_key key)
 {
-	return &recent[(key.id + key.kind * (RECENT_SLOTS / OBJECT_KINDS) + (uintptr_t)store / 8) % RECENT_SLOTS];
+	return &recent[(key.id + key.kind * (RECENT_SLOTS / OBJECT_KINDS) + (uintptr_t)store / 8) %
+		       RECENT_SLOTS];
 }
 
 static void unindex(struct object_store *store, struct object *object)

@@ -54,7 +54,8 @@ static struct position locate(const struct ranges *set, uint64_t address)
 		/* The search's first steps would each wait for memory in turn. */
 		for (size_t eighth = 1; eighth < 8; eighth++)
 			__builtin_prefetch(&run->ranges[run->count * eighth / 8].end);
-		at.index = count_ended(&run->ranges->end, sizeof(struct range), run->count, address);
+		at.index =
+			count_ended(&run->ranges->end, sizeof(struct range), run->count, address);
 	}
 	return at;
 }

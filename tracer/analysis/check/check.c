@@ -21,8 +21,8 @@ static const struct rule *const rules[] = {
 
 struct check {
 	struct inquiry inquiries[RULES];
-	/* For each bit of a rule's requests, those that want it; each list ends with NULL. */
-	struct inquiry *wanting[REQUEST_BITS][RULES + 1];
+	/* By whether a call is routine and by its bit: those that want it, and then NULL. */
+	struct inquiry *wanting[2][REQUEST_BITS][RULES + 1];
 	size_t process_size, thread_size;
 	bool has_gaps;
 	struct finding *by_key;
@@ -38,6 +38,15 @@ static size_t allot(size_t *total, size_t size)
 	return offset;
 }
 
+static void list_wanting(struct check *check, bool routine, unsigned int bit)
+{
+	struct inquiry **next = check->wanting[routine][bit];
+
+	for (size_t i = 0; i < RULES; i++)
+		if (rules[i]->requests & BIT(bit) && !(routine && rules[i]->skips_routine_calls))
+			*next++ = &check->inquiries[i];
+}
+
 struct check *check_new(void)
 {
 	struct check *check = xzalloc(sizeof(*check));
@@ -50,10 +59,10 @@ struct check *check_new(void)
 			.process_offset = allot(&check->process_size, rules[i]->process_state_size),
 			.thread_offset = allot(&check->thread_size, rules[i]->thread_state_size),
 		};
-	for (unsigned int bit = 0; bit < REQUEST_BITS; bit++)
-		for (size_t i = 0, count = 0; i < RULES; i++)
-			if (rules[i]->requests & BIT(bit))
-				check->wanting[bit][count++] = &check->inquiries[i];
+	for (unsigned int bit = 0; bit < REQUEST_BITS; bit++) {
+		list_wanting(check, false, bit);
+		list_wanting(check, true, bit);
+	}
 	return check;
 }
 
@@ -197,16 +206,21 @@ static void on_began(void *context, struct event *event)
 			rules[i]->noted(&check->inquiries[i], event);
 }
 
+static bool is_routine(const struct event *call)
+{
+	return event_succeeded(call) && !event_injected(call) && !event_call(call)->error &&
+	       call->exit->time_ns - call->first->time_ns < ROUTINE_NS;
+}
+
 static void on_ended(void *context, struct event *call)
 {
 	struct check *check = context;
-	unsigned int request = event_kfd_request(call);
+	unsigned int bit = event_kfd_request(call) < REQUEST_BITS ? event_kfd_request(call) : 0;
 
 	for (size_t i = 0; i < RULES && event_failed(call); i++)
 		if (rules[i]->failed && rules[i]->failed(&check->inquiries[i], call))
 			break;
-	for (struct inquiry **inquiry = check->wanting[request < REQUEST_BITS ? request : 0];
-	     *inquiry; inquiry++)
+	for (struct inquiry **inquiry = check->wanting[is_routine(call)][bit]; *inquiry; inquiry++)
 		(*inquiry)->rule->ended(*inquiry, call);
 }
 

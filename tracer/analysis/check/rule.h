@@ -7,6 +7,7 @@
 #include "analysis/check/finding.h"
 #include "model/model.h"
 #include "model/place.h"
+#include "util/clock.h"
 
 /* A rule's view of the trace. */
 struct inquiry {
@@ -23,6 +24,7 @@ struct inquiry {
 /* Calls that are not mainline KFD ioctls: opens, mmaps, DRM, and numbers that the tables lack. */
 #define OTHER_CALLS BIT(0)
 #define EVERY_CALL UINT64_MAX
+#define ROUTINE_NS (10 * NS_PER_MS)
 
 /* Any function can be NULL. A rule that keeps an event calls event_get(). */
 struct rule {
@@ -30,6 +32,8 @@ struct rule {
 	/* What it finds is usually the result of an error just before, and then hangs under that.
 	 */
 	bool is_aftermath;
+	/* Its ended() needs no call that succeeds within ROUTINE_NS, with nothing injected. */
+	bool skips_routine_calls;
 	size_t state_size, process_state_size, thread_state_size;
 
 	/*

@@ -42,7 +42,11 @@ static void ended(struct inquiry *inquiry, struct event *call)
 }
 
 const struct rule rule_injected = {
-	"injected",       .process_state_size = sizeof(struct finding *),
-	.failed = failed, .requests = EVERY_CALL,
-	.ended = ended,   .stopping = stopping,
+	"injected",
+	.process_state_size = sizeof(struct finding *),
+	.failed = failed,
+	.requests = EVERY_CALL,
+	.skips_routine_calls = true,
+	.ended = ended,
+	.stopping = stopping,
 };

@@ -87,6 +87,7 @@ static void stopping(struct inquiry *inquiry, struct process *process)
 
 const struct rule rule_signal_storm = {
 	"signal-storm",         .process_state_size = sizeof(struct storm),
-	.requests = EVERY_CALL, .ended = ended,
-	.noted = noted,         .stopping = stopping,
+	.requests = EVERY_CALL, .skips_routine_calls = true,
+	.ended = ended,         .noted = noted,
+	.stopping = stopping,
 };

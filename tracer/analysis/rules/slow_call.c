@@ -123,6 +123,7 @@ const struct rule rule_slow_call = {
 	"slow-call",
 	.process_state_size = sizeof(struct eviction),
 	.requests = EVERY_CALL & ~REQUEST(WAIT_EVENTS),
+	.skips_routine_calls = true,
 	.ended = ended,
 	.noted = noted,
 	.stopping = stopping,

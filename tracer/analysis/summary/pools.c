@@ -25,17 +25,22 @@ static void subtract(struct amount *amount, struct amount less)
 	amount->bytes -= MIN(amount->bytes, less.bytes);
 }
 
-static struct pool *pool_of(struct pool **pools, const struct gpus *gpus,
-			    const struct object *object)
+static struct pool_key key_of(const struct gpus *gpus, const struct object *object)
 {
 	const struct gpu *gpu = gpus_find(gpus, object->gpu_id);
 	struct pool_key key = { object->key.kind, gpu ? gpu->number : NO_GPU, object->type };
-	struct pool *pool;
 
 	if (key.kind == OBJECT_BUFFER)
 		key.type = memory_kind_of(object);
 	else if (key.kind == OBJECT_QUEUE)
 		key.type = MIN(key.type, QUEUE_TYPE_OTHER);
+	return key;
+}
+
+static COLD struct pool *pool_with(struct pool **pools, struct pool_key key)
+{
+	struct pool *pool;
+
 	HASH_FIND(hh, *pools, &key, sizeof(key), pool);
 	if (!pool) {
 		pool = xzalloc(sizeof(*pool));
@@ -46,13 +51,16 @@ static struct pool *pool_of(struct pool **pools, const struct gpus *gpus,
 	return pool;
 }
 
-static struct amount *share_of(struct holdings *holdings, struct pool *pool)
+static struct holding *share_of(struct pool **pools, struct holdings *holdings, struct pool_key key)
 {
-	for (size_t i = 0; i < holdings->count; i++)
-		if (holdings->list[i].pool == pool)
-			return &holdings->list[i].live;
-	APPEND(holdings->list, holdings->count) = (struct holding){ pool };
-	return &holdings->list[holdings->count - 1].live;
+	for (size_t i = 0; i < holdings->count; i++) {
+		const struct pool_key *own = &holdings->list[i].pool->key;
+
+		if (own->type == key.type && own->kind == key.kind && own->gpu == key.gpu)
+			return &holdings->list[i];
+	}
+	APPEND(holdings->list, holdings->count) = (struct holding){ pool_with(pools, key) };
+	return &holdings->list[holdings->count - 1];
 }
 
 static bool is_vram(const struct pool *pool)
@@ -64,11 +72,12 @@ const struct pool *pools_count_creation(struct pool **pools, struct holdings *ho
 					const struct gpus *gpus, const struct object *object)
 {
 	struct amount one = { 1, object_bytes(object) };
-	struct pool *pool = pool_of(pools, gpus, object);
+	struct holding *share = share_of(pools, holdings, key_of(gpus, object));
+	struct pool *pool = share->pool;
 
 	add(&pool->made, one);
 	add(&pool->live, one);
-	add(share_of(holdings, pool), one);
+	add(&share->live, one);
 	pool->peak.count = MAX(pool->peak.count, pool->live.count);
 	pool->peak.bytes = MAX(pool->peak.bytes, pool->live.bytes);
 	if (is_vram(pool)) {
@@ -82,11 +91,12 @@ void pools_count_release(struct pool **pools, struct holdings *holdings, const s
 			 const struct object *object)
 {
 	struct amount one = { 1, object_bytes(object) };
-	struct pool *pool = pool_of(pools, gpus, object);
+	struct holding *share = share_of(pools, holdings, key_of(gpus, object));
+	struct pool *pool = share->pool;
 
 	add(&pool->released, one);
 	subtract(&pool->live, one);
-	subtract(share_of(holdings, pool), one);
+	subtract(&share->live, one);
 	if (is_vram(pool))
 		holdings->vram -= MIN(holdings->vram, one.bytes);
 }

@@ -14,6 +14,7 @@
 /* A process's rank can come at any time, so it joins a member only when it stops. */
 struct process_state {
 	struct trait *traits;
+	struct trait *calls[64]; /* its TRAIT_CALLS, by the index of the request */
 	struct effort effort;
 	struct holdings holdings;
 	struct phase *marked;
@@ -120,6 +121,15 @@ static void add_trait(struct process *process, enum trait_kind kind, const void 
 	traits_add(&state_of(process)->traits, (struct trait_key){ subject, kind, detail }, 1);
 }
 
+static void count_own_call(struct process_state *state, const struct request_tally *request)
+{
+	struct trait **trait = &state->calls[request->index % ARRAY_SIZE(state->calls)];
+
+	if (!*trait || (*trait)->key.subject != request)
+		*trait = traits_add(&state->traits, (struct trait_key){ request, TRAIT_CALLS }, 0);
+	(*trait)->count++;
+}
+
 static uint32_t known_error(const struct event *event)
 {
 	return event->exit->flags & KFDT_NO_ERRNO ? 0 : event_call(event)->error;
@@ -145,7 +155,7 @@ static void note_behaviour(const struct event *event, const struct request_tally
 	if (was_interrupted(event))
 		return;
 	if (!varies)
-		add_trait(process, TRAIT_CALLS, request, 0);
+		count_own_call(state_of(process), request);
 	if (event_failed(event) && !(varies && is_routine))
 		add_trait(process, is_routine ? TRAIT_EXPECTED : TRAIT_FAILURE, request,
 			  known_error(event));
@@ -286,7 +296,7 @@ static void count_dispatch(struct summary *summary, const struct event *event)
 	add_trait(event->process, TRAIT_KERNEL, row, 0);
 }
 
-static void on_began(void *context, struct event *event)
+static HOT void on_began(void *context, struct event *event)
 {
 	struct summary *summary = context;
 

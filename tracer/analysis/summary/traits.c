@@ -14,7 +14,7 @@ static struct trait *find(const struct trait *traits, const struct trait_key *ke
 	return trait;
 }
 
-void traits_add(struct trait **traits, struct trait_key key, uint64_t count)
+struct trait *traits_add(struct trait **traits, struct trait_key key, uint64_t count)
 {
 	struct trait *trait = find(*traits, &key);
 
@@ -25,6 +25,7 @@ void traits_add(struct trait **traits, struct trait_key key, uint64_t count)
 		census_note(CENSUS_VARIETIES, HASH_COUNT(*traits));
 	}
 	trait->count = saturating_sum(trait->count, count);
+	return trait;
 }
 
 void traits_merge(struct trait **traits, const struct trait *more)

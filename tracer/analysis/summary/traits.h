@@ -33,7 +33,7 @@ struct trait {
 	UT_hash_handle hh;
 };
 
-void traits_add(struct trait **traits, struct trait_key key, uint64_t count);
+struct trait *traits_add(struct trait **traits, struct trait_key key, uint64_t count);
 void traits_merge(struct trait **traits, const struct trait *more);
 /* 0 if the set lacks it. */
 uint64_t traits_count(const struct trait *traits, const struct trait_key *key);
