@@ -4,18 +4,16 @@
 
 import argparse
 import itertools
-import os
 import pathlib
 import random
-import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+
+import timing
 
 # Whether the log has the calls on memory that ROCr makes around its ioctls.
 LOGS = {"only KFD ioctls": False, "all of ROCr's calls": True}
-COMMANDS = ["summary", "check", "show"]
 PID, RUNTIME_THREAD = 48213, 48220
 ANONYMOUS = "MAP_PRIVATE|MAP_ANONYMOUS"
 
@@ -73,24 +71,6 @@ def write_log(path: pathlib.Path, size: int, has_memory_calls: bool) -> None:
                 return
 
 
-def measure(build: pathlib.Path, command: Sequence[object], size: int, rounds: int) -> str:
-    elapsed, on_cpu, peaks = [], [], []
-    for _ in range(rounds):
-        start = time.monotonic()
-        with subprocess.Popen([build / "tests/trace/peak-memory", *map(str, command)],
-                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-            assert process.stderr
-            said = process.stderr.read().decode()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"bench: {' '.join(map(str, command))} failed:\n{said}")
-        elapsed.append(time.monotonic() - start)
-        on_cpu.append(usage.ru_utime + usage.ru_stime)
-        peaks.append(int(said.split()[-1]) * 1024 / 1e6)
-    return (f"{size / 1e6 / statistics.median(elapsed):.0f} MB/s "
-            f"({size / 1e6 / statistics.median(on_cpu):.0f} of CPU), {max(peaks):.0f} MB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=lambda name: pathlib.Path(name).resolve())
@@ -103,15 +83,16 @@ def main() -> None:
           "memory")
     with tempfile.TemporaryDirectory() as directory:
         log = pathlib.Path(directory, "long.strace")
+        packed = pathlib.Path(directory, "long.zst")
         for name, has_memory_calls in LOGS.items():
             write_log(log, size, has_memory_calls)
-            subprocess.run(["zstd", "-qf", log], check=True)
-            commands: dict[str, list[object]] = {
-                command: [build / "kfdtrace", command, log] for command in COMMANDS}
-            commands["zstd -d"] = ["/usr/bin/env", "zstd", "-dc", f"{log}.zst"]
+            subprocess.run(["zstd", "-qf", log, "-o", packed], check=True)
             print(name)
-            for label, command in commands.items():
-                print(f"  {label:10}{measure(build, command, size, rounds)}", flush=True)
+            for label, command in timing.readers(build, log, packed).items():
+                cost = timing.measure(build, command, rounds)
+                print(f"  {label:10}{size / 1e6 / cost.seconds:.0f} MB/s "
+                      f"({size / 1e6 / cost.cpu_seconds:.0f} of CPU), {cost.megabytes:.0f} MB",
+                      flush=True)
 
 
 if __name__ == "__main__":

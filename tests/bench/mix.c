@@ -3,9 +3,11 @@
  * `mix CALLS BUFFERS [bare]` writes a made-up trace of a long run to standard output. Each step
  * makes the calls that ROCr makes for it: a random one of the live buffers is replaced, a kernel is
  * launched and waited for, or the runtime's own thread is woken. `bare` leaves out attribution.
+ * The number of runtime calls goes to standard error.
  */
 #include <err.h>
 #include <linux/kfd_ioctl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -26,11 +28,13 @@ static struct buffer {
 	bool on_device;
 } *buffers;
 static bool attributes;
+static size_t runtime_calls;
 
 static void begin(const char *function)
 {
 	if (attributes)
 		put(new_note(KFDT_SPAN_BEGIN, function));
+	runtime_calls += attributes;
 }
 
 static void end(void)
@@ -194,6 +198,7 @@ int main(int argc, char **argv)
 	}
 	put_runtime_thread(KFDT_EXIT);
 	made_up_finish();
+	fprintf(stderr, "%zu\n", runtime_calls);
 	free(buffers);
 	return EXIT_SUCCESS;
 }

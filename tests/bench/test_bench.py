@@ -1,5 +1,6 @@
 """The size of a trace, and that the benchmark works. Nothing here depends on a timing."""
 
+import json
 import os
 import re
 import subprocess
@@ -47,3 +48,32 @@ def test_the_made_up_logs_are_understood(kfdtrace, tmp_path, has_memory_calls):
     header, *lines = kfdtrace.jsonl(log)
     assert header["lines_understood"] == log.read_text().count("\n")
     assert sum(line["type"] == "ioctl" for line in lines) == log.read_text().count("AMDKFD")
+
+
+def test_the_readers_are_measured_beside_zstd(build, source):
+    report = subprocess.check_output([source / "tests/bench/bench_readers.py", build, "--rounds=1",
+                                      "--calls=1000", "--buffers=300"], text=True)
+    assert re.findall(r"^  (\w+).* million calls/s .* × zstd$", report, re.M) == [
+        "summary", "check", "show", "zstd"] * 6
+
+
+def test_a_long_file_reads_as_a_pipe_does(kfdtrace, build, tmp_path):
+    """Only the file is decoded in a second thread. Its buffers outnumber the model's history."""
+    path = tmp_path / "long.kfdt"
+    with path.open("wb") as file:
+        made = subprocess.run([build / "tests/bench/mix", "100000", "300"], stdout=file,
+                              stderr=subprocess.PIPE, check=True)
+    assert path.stat().st_size > 1 << 20
+    whole = json.loads(kfdtrace("summary", "--format", "json", path).stdout)
+    assert sum(row["count"] for row in whole["runtime_calls"]) == int(made.stderr)
+    assert 100000 <= sum(row["calls"] for row in whole["requests"]) < 100010
+    kfdtrace.assert_healthy(path)
+
+    damaged = bytearray(path.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    path.write_bytes(damaged)
+    with path.open("rb") as file:
+        direct = kfdtrace("summary", "--format", "json", "-", stdin=file, text=False)
+    piped = kfdtrace("summary", "--format", "json", "-", input=damaged, text=False)
+    assert direct.returncode == piped.returncode == 2
+    assert (direct.stdout, direct.stderr) == (piped.stdout, piped.stderr)

@@ -43,7 +43,7 @@ static COLD void stop_if_past_a_limit(struct reading *reading)
 	free(excess);
 }
 
-static void pass_on(void *context, const struct kfdt_record *record)
+static HOT void pass_on(void *context, const struct kfdt_record *record)
 {
 	struct reading *reading = context;
 	struct input *input = reading->input;

@@ -99,7 +99,7 @@ static inline bool subject_key(const struct event *event, struct object_key *key
 	return field->offset < MAX(event->in.size, event->out.size);
 }
 
-static void relate_address(struct event *event, size_t index, const char *field)
+static COLD void relate_address(struct event *event, size_t index, const char *field)
 {
 	uint64_t address = event_in(event, field);
 
@@ -173,7 +173,7 @@ static struct object *mapped_buffer(const struct event *event)
 }
 
 /* The driver accepted an id that we have not seen made, or have seen released. */
-static struct object *adopt(struct model *model, const struct event *event, struct object_key key)
+static COLD struct object *adopt(struct model *model, const struct event *event, struct object_key key)
 {
 	struct object *object = if_live(store_find(store_of(event), key));
 
@@ -198,7 +198,7 @@ static void adopt_waited_events(struct model *model, struct event *event)
 	}
 }
 
-HOT void effects_at_entry(struct model *model, struct event *event)
+void effects_at_entry(struct model *model, struct event *event)
 {
 	const struct kfdt_call *call = event_call(event);
 	const struct device_file *file =
@@ -268,7 +268,7 @@ static void create_subject(struct model *model, struct event *event, unsigned in
 }
 
 /* An object that took the id while a release was in flight is not the one that it released. */
-static struct object *adopt_released(struct model *model, const struct event *event,
+static COLD struct object *adopt_released(struct model *model, const struct event *event,
 				     struct object_key key)
 {
 	const struct object *holder = store_find(store_of(event), key);
@@ -281,7 +281,7 @@ static struct object *adopt_released(struct model *model, const struct event *ev
 	return object;
 }
 
-static void give_role(struct event *event, size_t index, enum role role)
+static COLD void give_role(struct event *event, size_t index, enum role role)
 {
 	bool for_queue = role < QUEUE_ROLES;
 

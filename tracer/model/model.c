@@ -69,14 +69,20 @@ static struct process *find_process(const struct model *model, uint32_t pid)
 	return process;
 }
 
+static COLD struct process *add_process(struct model *model, uint32_t pid)
+{
+	struct process *process = process_new(pid);
+
+	HASH_ADD(hh, model->processes, pid, sizeof(pid), process);
+	return process;
+}
+
 static struct process *process_of(struct model *model, uint32_t pid)
 {
 	struct process *process = find_process(model, pid);
 
-	if (!process) {
-		process = process_new(pid);
-		HASH_ADD(hh, model->processes, pid, sizeof(pid), process);
-	}
+	if (!process)
+		process = add_process(model, pid);
 	model->latest_process = process;
 	return process;
 }
@@ -110,7 +116,7 @@ void model_finish(struct model *model)
 		model->listener.finished(model->listener.context);
 }
 
-static struct process *start_process(struct model *model, const struct kfdt_note *note)
+static COLD struct process *start_process(struct model *model, const struct kfdt_note *note)
 {
 	struct process *process = find_process(model, note->head.pid);
 	struct process *parent;
@@ -348,7 +354,7 @@ static bool completes(const struct model *model, const struct kfdt_call *exit,
 	       has_same_inputs(event, record_args(&exit->head));
 }
 
-static void take_stack(struct model *model, const struct kfdt_record *stack)
+static COLD void take_stack(struct model *model, const struct kfdt_record *stack)
 {
 	struct thread *thread = thread_of(model, process_of(model, stack->pid), stack->tid);
 
@@ -395,7 +401,7 @@ static void take_call(struct model *model, const struct kfdt_call *call)
 	}
 }
 
-void model_put(void *context, const struct kfdt_record *record)
+HOT void model_put(void *context, const struct kfdt_record *record)
 {
 	struct model *model = context;
 

@@ -71,17 +71,18 @@ void queue_hold(struct object *queue, enum role role, struct object *buffer)
 	object_put(previous);
 }
 
-static void let_go(struct object *object)
+static COLD void let_go(struct object *queue)
 {
-	for (enum role role = 0; role < QUEUE_ROLES && object->key.kind == OBJECT_QUEUE; role++)
-		queue_hold(object, role, NULL);
+	for (enum role role = 0; role < QUEUE_ROLES; role++)
+		queue_hold(queue, role, NULL);
 }
 
 void object_put(struct object *object)
 {
 	if (!object || --object->references)
 		return;
-	let_go(object);
+	if (object->key.kind == OBJECT_QUEUE)
+		let_go(object);
 	census_remove(CENSUS_OBJECTS);
 	spares_give(&spare_objects, object);
 }
@@ -117,7 +118,7 @@ static void unindex(struct object_store *store, struct object *object)
 	HASH_DEL(store->by_key[object->key.kind], object);
 }
 
-struct object *store_create(struct object_store *store, struct object_key key, uint64_t number)
+NOT_INLINED struct object *store_create(struct object_store *store, struct object_key key, uint64_t number)
 {
 	struct object *object = object_new(key, number);
 	struct object *previous = store_find(store, key);
@@ -163,7 +164,7 @@ static bool is_forgotten(const void *object)
 }
 
 /* Later buffers can have cut a range into any number of pieces, so all are looked at together. */
-static void sweep(struct object_store *store)
+static COLD void sweep(struct object_store *store)
 {
 	ranges_remove_if(&store->by_address, is_forgotten);
 	ranges_remove_if(&store->by_mmap_key, is_forgotten);
@@ -196,7 +197,7 @@ static void forget_oldest(struct object_store *store)
 		sweep(store);
 }
 
-void store_let_age(struct object_store *store, struct object *object)
+NOT_INLINED void store_let_age(struct object_store *store, struct object *object)
 {
 	if (object->in_history)
 		return;
@@ -215,7 +216,8 @@ void store_release(struct object_store *store, struct object *object)
 	if (object->released)
 		return;
 	object->released = true;
-	let_go(object);
+	if (object->key.kind == OBJECT_QUEUE)
+		let_go(object);
 	store_let_age(store, object);
 }
 
@@ -246,7 +248,7 @@ struct object *store_find(const struct object_store *store, struct object_key ke
 {
 	struct object **slot = recent_slot(store, key), *object = *slot;
 
-	if (object && object->indexed_in == store && memcmp(&object->key, &key, sizeof(key)) == 0)
+	if (object && object->indexed_in == store && object->key.id == key.id && object->key.kind == key.kind && object->key.context == key.context)
 		return object;
 	HASH_FIND(hh, store->by_key[key.kind], &key, sizeof(key), object);
 	*slot = object;

@@ -61,16 +61,20 @@ struct process *process_get(struct process *process)
 	return process;
 }
 
-void process_put(struct process *process)
+static COLD void free_process(struct process *process)
 {
-	if (!process || --process->references)
-		return;
 	if (process->ancestor)
 		process_put(process->ancestor);
 	else
 		free(process->start);
 	free(process);
 	census_remove(CENSUS_PROCESSES);
+}
+
+void process_put(struct process *process)
+{
+	if (process && !--process->references)
+		free_process(process);
 }
 
 void process_inherit_program(struct process *child, struct process *parent)
@@ -130,7 +134,7 @@ struct thread *process_find_thread(const struct process *process, uint32_t tid)
 	return thread;
 }
 
-struct thread *process_add_thread(struct process *process, uint32_t tid)
+COLD struct thread *process_add_thread(struct process *process, uint32_t tid)
 {
 	struct thread *thread = xzalloc(sizeof(*thread));
 
@@ -155,7 +159,7 @@ const struct device_file *process_find_file(const struct process *process, int32
 	return found ? found->file : NULL;
 }
 
-void process_close_fd(struct process *process, int32_t fd)
+COLD void process_close_fd(struct process *process, int32_t fd)
 {
 	struct device_fd *closed = find_fd(process, fd);
 
@@ -165,7 +169,7 @@ void process_close_fd(struct process *process, int32_t fd)
 	free_fd(closed);
 }
 
-static void set_fd(struct process *process, int32_t fd, struct device_file *file)
+static COLD void set_fd(struct process *process, int32_t fd, struct device_file *file)
 {
 	struct device_fd *slot = find_fd(process, fd);
 

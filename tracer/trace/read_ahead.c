@@ -11,8 +11,6 @@
 
 #define BATCHES 8
 #define BATCH_TARGET (128U << 10)
-#define CACHE_LINE 64
-#define PREFETCH_BYTES 2048
 
 struct batch {
 	size_t size;
@@ -46,8 +44,6 @@ static void fill(void *context, const struct kfdt_record *record)
 	struct relay *relay = context;
 	struct batch *batch = relay->filling;
 
-	__builtin_prefetch(batch->records + batch->size + PREFETCH_BYTES, 1);
-	__builtin_prefetch(batch->records + batch->size + PREFETCH_BYTES + CACHE_LINE, 1);
 	memcpy(batch->records + batch->size, record, record->size);
 	batch->size += record->size;
 	if (batch->size < BATCH_TARGET)
@@ -75,8 +71,6 @@ static void empty(struct batch *batch, const struct record_sink *sink)
 	for (size_t done = 0; done < batch->size;) {
 		const struct kfdt_record *record = (const void *)(batch->records + done);
 
-		__builtin_prefetch(batch->records + done + PREFETCH_BYTES);
-		__builtin_prefetch(batch->records + done + PREFETCH_BYTES + CACHE_LINE);
 		done += record->size;
 		sink_put(sink, record);
 	}

@@ -14,6 +14,7 @@
 #define BIT(n) (1ULL << (n))
 /* All that a hot function calls is inlined into it, but for what is cold. */
 #define HOT __attribute__((flatten))
+#define NOT_INLINED __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))
 /* Asks the caches for all that @pointer points to. gcc would drop a function that did only this. */
 #define PREFETCH(pointer)                                                                  \

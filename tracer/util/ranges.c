@@ -191,7 +191,7 @@ static struct position carve(struct ranges *set, struct range range)
 	return at;
 }
 
-void ranges_add(struct ranges *set, struct range range)
+NOT_INLINED HOT void ranges_add(struct ranges *set, struct range range)
 {
 	if (range.start < range.end)
 		insert(set, carve(set, range), range);
