@@ -173,7 +173,8 @@ static struct object *mapped_buffer(const struct event *event)
 }
 
 /* The driver accepted an id that we have not seen made, or have seen released. */
-static COLD struct object *adopt(struct model *model, const struct event *event, struct object_key key)
+static COLD struct object *adopt(struct model *model, const struct event *event,
+				 struct object_key key)
 {
 	struct object *object = if_live(store_find(store_of(event), key));
 
@@ -269,7 +270,7 @@ static void create_subject(struct model *model, struct event *event, unsigned in
 
 /* An object that took the id while a release was in flight is not the one that it released. */
 static COLD struct object *adopt_released(struct model *model, const struct event *event,
-				     struct object_key key)
+					  struct object_key key)
 {
 	const struct object *holder = store_find(store_of(event), key);
 	struct object *object;

@@ -29,7 +29,7 @@ static void let_go(struct event *event, const void *allotted)
 
 static struct kfdt_record *keep(struct event *event, const struct kfdt_record *record)
 {
-	return memcpy(allot(event, record->size), record, record->size);
+	return record_copy_to(allot(event, record->size), record);
 }
 
 static struct abi_bytes take_args(struct event *event, const struct kfdt_record *half)
@@ -57,9 +57,8 @@ static void identify(struct event *event, const struct kfdt_call *call)
 
 HOT struct event *event_new(const struct kfdt_record *record, struct process *process)
 {
-	struct event *event = spares_take(&spare_events, sizeof(*event));
+	struct event *event = spares_take(&spare_events, sizeof(*event), offsetof(struct event, room));
 
-	memset(event, 0, offsetof(struct event, room));
 	event->references = 1;
 	event->process = process_get(process);
 	event->phase = phase_get(process ? process->phase : NULL);

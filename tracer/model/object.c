@@ -41,9 +41,11 @@ const char *role_name(enum role role)
 
 struct object *object_new(struct object_key key, uint64_t number)
 {
-	struct object *object = spares_take(&spare_objects, sizeof(*object));
+	struct object *object = SPARES_NEW(&spare_objects, struct object);
 
-	*object = (struct object){ .key = key, .number = number, .references = 1 };
+	object->key = key;
+	object->number = number;
+	object->references = 1;
 	census_add(CENSUS_OBJECTS);
 	return object;
 }
@@ -118,7 +120,8 @@ static void unindex(struct object_store *store, struct object *object)
 	HASH_DEL(store->by_key[object->key.kind], object);
 }
 
-NOT_INLINED struct object *store_create(struct object_store *store, struct object_key key, uint64_t number)
+NOT_INLINED struct object *store_create(struct object_store *store, struct object_key key,
+					uint64_t number)
 {
 	struct object *object = object_new(key, number);
 	struct object *previous = store_find(store, key);
@@ -248,7 +251,8 @@ struct object *store_find(const struct object_store *store, struct object_key ke
 {
 	struct object **slot = recent_slot(store, key), *object = *slot;
 
-	if (object && object->indexed_in == store && object->key.id == key.id && object->key.kind == key.kind && object->key.context == key.context)
+	if (object && object->indexed_in == store && object->key.id == key.id &&
+	    object->key.kind == key.kind && object->key.context == key.context)
 		return object;
 	HASH_FIND(hh, store->by_key[key.kind], &key, sizeof(key), object);
 	*slot = object;

@@ -17,9 +17,11 @@ static struct spares spare_phases;
 
 struct phase *phase_new(struct label *label, uint64_t start_ns)
 {
-	struct phase *phase = spares_take(&spare_phases, sizeof(*phase));
+	struct phase *phase = phase_get(SPARES_NEW(&spare_phases, struct phase));
 
-	*phase = (struct phase){ .references = 1, label, label->text, start_ns };
+	phase->label = label;
+	phase->name = label->text;
+	phase->start_ns = start_ns;
 	return phase;
 }
 

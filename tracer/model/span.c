@@ -38,16 +38,13 @@ const char *layer_name(int64_t layer)
 
 void thread_begin_span(struct thread *thread, const struct kfdt_note *begin, struct label *label)
 {
-	struct span *span = spares_take(&spare_spans, sizeof(*span));
+	struct span *span = span_get(SPARES_NEW(&spare_spans, struct span));
 
-	*span = (struct span){
-		.references = 1,
-		.label = label,
-		.name = label->text,
-		.layer = begin->value,
-		.depth = begin->head.depth,
-		.start_ns = begin->head.time_ns - MIN(begin->detail, begin->head.time_ns),
-	};
+	span->label = label;
+	span->name = label->text;
+	span->layer = begin->value;
+	span->depth = begin->head.depth;
+	span->start_ns = begin->head.time_ns - MIN(begin->detail, begin->head.time_ns);
 	thread_end_spans(thread, begin->head.depth, span->start_ns);
 	span->parent = thread->span;
 	if (span->parent) {

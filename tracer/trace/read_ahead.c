@@ -5,7 +5,6 @@
 #include <semaphore.h>
 #include <stdalign.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "util/alloc.h"
 
@@ -44,7 +43,7 @@ static void fill(void *context, const struct kfdt_record *record)
 	struct relay *relay = context;
 	struct batch *batch = relay->filling;
 
-	memcpy(batch->records + batch->size, record, record->size);
+	record_copy_to(batch->records + batch->size, record);
 	batch->size += record->size;
 	if (batch->size < BATCH_TARGET)
 		return;

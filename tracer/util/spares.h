@@ -4,6 +4,7 @@
 #define UTIL_SPARES_H
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 
@@ -23,17 +24,26 @@ struct spares {
 	int count;
 };
 
-/* Its bytes are not set. */
-static inline void *spares_take(struct spares *spares, size_t size)
+/* Only its first @cleared bytes are zero. Both sizes should be constants. */
+static inline __attribute__((always_inline)) void *spares_take(struct spares *spares, size_t size, size_t cleared)
 {
-	void **block = spares->first;
+	const size_t step = 32;
+	char *block = spares->first;
 
-	if (!block)
-		return xreallocarray(NULL, 1, size);
-	spares->first = *block;
-	spares->count--;
+	if (block) {
+		spares->first = *(void **)block;
+		spares->count--;
+	} else {
+		block = xreallocarray(NULL, 1, size);
+	}
+	/* In one piece, gcc would use `rep stos`, which is slow to start. */
+#pragma GCC unroll 16
+	for (size_t done = 0; done < cleared; done += step)
+		memset(block + MIN(done, cleared - step), 0, step);
 	return block;
 }
+
+#define SPARES_NEW(spares, type) ((type *)spares_take(spares, sizeof(type), sizeof(type)))
 
 static inline void spares_give(struct spares *spares, void *block)
 {
