@@ -75,11 +75,11 @@ static char *read_source(void *context, const struct record_sink *sink)
 	return import_read(source->stream, source->head, sink, source->report);
 }
 
-static bool is_long_file(FILE *stream)
+static bool is_long_file(int fd)
 {
 	struct stat status;
 
-	return fstat(fileno(stream), &status) == 0 && status.st_size >= READ_AHEAD_FROM;
+	return fstat(fd, &status) == 0 && status.st_size >= READ_AHEAD_FROM;
 }
 
 static char *read_stream(struct reading *reading, FILE *stream, struct pace *pace)
@@ -100,8 +100,12 @@ static char *read_stream(struct reading *reading, FILE *stream, struct pace *pac
 
 	struct source source = { stream, head, &reading->input->report };
 
-	return !pace && is_long_file(stream) ? read_ahead(read_source, &source, &sink)
-					     : read_source(&source, &sink);
+	/* A log is paced by its bytes, which takes the thread that has the timeline. */
+	if (!is_long_file(reading->progress.fd) || (pace && !trace_has_signature(head)))
+		return read_source(&source, &sink);
+	if (pace)
+		pace->is_read_ahead = true;
+	return read_ahead(read_source, &source, &sink);
 }
 
 bool input_read(struct input *input, const char *path, const struct record_sink *sink)

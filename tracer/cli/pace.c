@@ -41,6 +41,8 @@ static ssize_t read_paced(void *context, char *buffer, size_t size)
 	struct pace *pace = context;
 	ssize_t got;
 
+	if (pace->is_read_ahead)
+		return read(pace->fd, buffer, size);
 	/* No read crosses a stride, so this comes at the same place however the bytes arrive. */
 	if (pace->bytes / STRIDE_BYTES != pace->strides && pace->timeline)
 		timeline_show_lingering(pace->timeline, false);

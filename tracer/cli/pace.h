@@ -17,6 +17,8 @@ struct pace {
 	FILE *results;
 	/* Whether the reader goes on with what it has, when a read fails with EINTR. */
 	bool may_interrupt;
+	/* Another thread reads the stream, and must leave the results alone. */
+	bool is_read_ahead;
 
 	int fd;
 	bool is_watched;

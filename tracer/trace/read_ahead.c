@@ -5,25 +5,31 @@
 #include <semaphore.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 
 #define BATCHES 8
+#define PREFETCH_BYTES 1024
+#define STAGE_TARGET (16U << 10)
 #define BATCH_TARGET (128U << 10)
 
 struct batch {
 	size_t size;
 	bool is_last, is_unwanted;
-	alignas(uint64_t) char records[BATCH_TARGET + KFDT_RECORD_MAX];
+	alignas(uint64_t) char records[BATCH_TARGET + STAGE_TARGET + KFDT_RECORD_MAX];
 };
 
 struct relay {
 	record_source *source;
 	void *context;
 	sem_t filled, emptied;
-	/* The source's thread alone uses these two. */
+	/* The source's thread alone uses these. */
 	struct batch *filling;
 	bool has_had_enough;
+	size_t staged;
+	alignas(uint64_t) char stage[STAGE_TARGET + KFDT_RECORD_MAX];
+
 	struct batch batches[BATCHES];
 };
 
@@ -38,13 +44,26 @@ static void await(sem_t *semaphore)
 		;
 }
 
+/* The other core last had the batch's memory, and one long copy waits less for it than many. */
+static void unstage(struct relay *relay)
+{
+	struct batch *batch = relay->filling;
+
+	memcpy(batch->records + batch->size, relay->stage, relay->staged);
+	batch->size += relay->staged;
+	relay->staged = 0;
+}
+
 static void fill(void *context, const struct kfdt_record *record)
 {
 	struct relay *relay = context;
 	struct batch *batch = relay->filling;
 
-	record_copy_to(batch->records + batch->size, record);
-	batch->size += record->size;
+	record_copy_to(relay->stage + relay->staged, record);
+	relay->staged += record->size;
+	if (relay->staged < STAGE_TARGET)
+		return;
+	unstage(relay);
 	if (batch->size < BATCH_TARGET)
 		return;
 	sem_post(&relay->filled);
@@ -60,6 +79,7 @@ static void *run_source(void *context)
 	char *result = relay->source(relay->context,
 				     &(struct record_sink){ fill, relay, &relay->has_had_enough });
 
+	unstage(relay);
 	relay->filling->is_last = true;
 	sem_post(&relay->filled);
 	return result;
@@ -67,9 +87,12 @@ static void *run_source(void *context)
 
 static void empty(struct batch *batch, const struct record_sink *sink)
 {
-	for (size_t done = 0; done < batch->size;) {
+	for (size_t done = 0, size = batch->size; done < size;) {
 		const struct kfdt_record *record = (const void *)(batch->records + done);
 
+		/* Each record's place comes from the last, so nothing else would look ahead. */
+		__builtin_prefetch(batch->records + done + PREFETCH_BYTES);
+		__builtin_prefetch(batch->records + done + PREFETCH_BYTES + CACHE_LINE);
 		done += record->size;
 		sink_put(sink, record);
 	}

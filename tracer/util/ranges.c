@@ -169,10 +169,9 @@ static struct position erase(struct ranges *set, struct position at)
 	return at.index < set->runs[at.run].count ? at : (struct position){ at.run + 1 };
 }
 
-/* Empties @range, and returns the place for it. */
-static struct position carve(struct ranges *set, struct range range)
+/* Empties @range, whose start was located @at, and returns the place for it. */
+static struct position carve(struct ranges *set, struct position at, struct range range)
 {
-	struct position at = locate(set, range.start);
 	struct range *old = range_at(set, at);
 
 	if (old && old->start < range.start) {
@@ -193,14 +192,19 @@ static struct position carve(struct ranges *set, struct range range)
 
 NOT_INLINED HOT void ranges_add(struct ranges *set, struct range range)
 {
-	if (range.start < range.end)
-		insert(set, carve(set, range), range);
+	struct position at = locate(set, range.start);
+	struct range *old = range_at(set, at);
+
+	if (old && old->start == range.start && old->end == range.end)
+		old->owner = range.owner;
+	else if (range.start < range.end)
+		insert(set, carve(set, at, range), range);
 }
 
 void ranges_remove(struct ranges *set, struct range range)
 {
 	if (range.start < range.end)
-		carve(set, range);
+		carve(set, locate(set, range.start), range);
 }
 
 void ranges_remove_if(struct ranges *set, bool (*is_gone)(const void *owner))

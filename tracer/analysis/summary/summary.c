@@ -183,15 +183,15 @@ static void count_call(struct summary *summary, const struct event *event)
 	if (event_failed(event))
 		traits_add(&figures->errors, (struct trait_key){ .detail = known_error(event) }, 1);
 
-	add_cost(&summary->effort, &cost);
+	summary->calls_counted++;
 	add_cost(&state_of(event->process)->effort, &cost);
 	add_cost(&row_of_phase(summary, event->phase)->effort, &cost);
 	for (const struct span *span = event->span; span; span = span->parent) {
 		struct named_row *row = row_of(summary, NAME_OF_RUNTIME_CALL, span->label);
 
-		if (row->latest_call != summary->effort.calls)
+		if (row->latest_call != summary->calls_counted)
 			add_cost(&row->effort, &cost);
-		row->latest_call = summary->effort.calls;
+		row->latest_call = summary->calls_counted;
 	}
 	note_behaviour(event, request);
 }
@@ -372,6 +372,7 @@ static void on_stopping(void *context, struct process *process)
 	traits_merge(&member->traits, state->traits);
 	traits_free(&state->traits);
 	add_effort(&member->effort, &state->effort);
+	add_effort(&summary->effort, &state->effort);
 	member->peak_vram = MAX(member->peak_vram, state->holdings.peak_vram);
 	member->joined_late |= process->number && !process->seen_from_start;
 	summary->joined_late |= member->joined_late;

@@ -70,6 +70,7 @@ struct summary {
 	struct effort effort;
 	struct name_table phases, runtime_calls, kernels;
 	struct named_row *outside_phases;
+	uint64_t calls_counted;
 	struct pool *pools;
 	struct summed_file *files;
 	size_t file_count;
