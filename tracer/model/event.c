@@ -57,7 +57,8 @@ static void identify(struct event *event, const struct kfdt_call *call)
 
 HOT struct event *event_new(const struct kfdt_record *record, struct process *process)
 {
-	struct event *event = spares_take(&spare_events, sizeof(*event), offsetof(struct event, room));
+	struct event *event =
+		spares_take(&spare_events, sizeof(*event), offsetof(struct event, room));
 
 	event->references = 1;
 	event->process = process_get(process);

@@ -91,8 +91,7 @@ static void empty(struct batch *batch, const struct record_sink *sink)
 		const struct kfdt_record *record = (const void *)(batch->records + done);
 
 		/* Each record's place comes from the last, so nothing else would look ahead. */
-		__builtin_prefetch(batch->records + done + PREFETCH_BYTES);
-		__builtin_prefetch(batch->records + done + PREFETCH_BYTES + CACHE_LINE);
+		PREFETCH((const char(*)[128])(batch->records + done + PREFETCH_BYTES));
 		done += record->size;
 		sink_put(sink, record);
 	}

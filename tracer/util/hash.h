@@ -61,10 +61,6 @@ static inline uint64_t hash_key(const void *key, size_t size)
 
 #include <uthash.h>
 
-/* A table doubles when a chain grows this long. Each link is a cache miss, and uthash allows 10. */
-#undef HASH_BKT_CAPACITY_THRESH
-#define HASH_BKT_CAPACITY_THRESH 6U
-
 /* Empties a table, and gives each item to @dispose. */
 #define HASH_DRAIN(table, dispose)                        \
 	do {                                              \

@@ -195,7 +195,7 @@ NOT_INLINED HOT void ranges_add(struct ranges *set, struct range range)
 	struct position at = locate(set, range.start);
 	struct range *old = range_at(set, at);
 
-	if (old && old->start == range.start && old->end == range.end)
+	if (at.run < set->run_count && old->start == range.start && old->end == range.end)
 		old->owner = range.owner;
 	else if (range.start < range.end)
 		insert(set, carve(set, at, range), range);

@@ -25,7 +25,8 @@ struct spares {
 };
 
 /* Only its first @cleared bytes are zero. Both sizes should be constants. */
-static inline __attribute__((always_inline)) void *spares_take(struct spares *spares, size_t size, size_t cleared)
+static inline __attribute__((always_inline)) void *spares_take(struct spares *spares, size_t size,
+							       size_t cleared)
 {
 	const size_t step = 32;
 	char *block = spares->first;
