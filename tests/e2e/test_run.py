@@ -28,7 +28,9 @@ def test_it_prints_the_timeline_and_then_the_verdict(kfdtrace, tmp_path):
 
 
 def test_the_timeline_tells_which_buffer_became_what(kfdtrace):
-    text = " ".join(kfdtrace("run", "vector-add", "--virtual").stdout.split())
+    # ROCr 6 would make the save area an SVM range, and probes for nothing that the driver lacks.
+    text = " ".join(kfdtrace("run", "vector-add", "--virtual", HSA_USE_SVM=0).stdout.split())
+    assert "ENOTTY, expected" in text or "libhsa-runtime64 1.5.0" not in text
     queue = re.search(r"CREATE_QUEUE queue1 compute AQL on gpu0, ring (\w+), pointers (\w+), "
                       r"EOP (\w+), save area (\w+)", text)
     roles = ["ring", "read/write pointers", "EOP", "save area"]
@@ -37,12 +39,12 @@ def test_the_timeline_tells_which_buffer_became_what(kfdtrace):
                          text)
         assert f"MAP_MEMORY_TO_GPU {buffer} → gpu0" in text
     for words in ["event page", "doorbell", "MMIO", "── runtime start", "── dispatch",
-                  "ENOTTY, expected", "ACQUIRE_VM gpu0 through renderD128"]:
+                  "ACQUIRE_VM gpu0 through renderD128"]:
         assert words in text
 
 
 def test_roles_agree_with_the_addresses_in_the_calls(kfdtrace):
-    trace = kfdtrace.trace("run", "vector-add", "--virtual")
+    trace = kfdtrace.trace("run", "vector-add", "--virtual", HSA_USE_SVM=0)
     allocations = {call["object"]: call["in"] for call in trace.ioctls("ALLOC_MEMORY_OF_GPU")}
     fields = {"ring": "ring_base_address", "read pointer": "read_pointer_address",
               "write pointer": "write_pointer_address", "EOP": "eop_buffer_address",
