@@ -10,7 +10,10 @@ def test_scenario(build, on_virtual_gpu, on_a_node, sanitizer, scenario):
     # A sanitized virtual GPU does not start without the sanitizer's variables.
     lacks_variables = sanitizer and scenario.name == "cleared_environment"
     run_both = on_a_node if scenario.name in NEED_A_NODE or lacks_variables else on_virtual_gpu
-    scenario.check(*run_both(*scenario.command(build), timeout=60))
+    untraced, trace = run_both(*scenario.command(build), timeout=60)
+    if sanitizer and "CHECK failed: sanitizer_thread_arg_retval" in untraced.stderr:
+        pytest.skip("gcc 14's AddressSanitizer aborts a program that joins its main thread")
+    scenario.check(untraced, trace)
 
 
 @pytest.mark.parametrize("name", ["duplicated", "inherited", "received_over_a_socket",
