@@ -93,6 +93,15 @@ def test_a_fault_is_placed(check, trace, address, place):
         f"the GPU faulted at {address:#x}, {place}"]
 
 
+def test_a_range_that_has_left_the_history_is_no_neighbour(check, trace):
+    svm = ioctl(0x20, struct.pack("<QQII", 0x10002000, 4096, 0, 0))
+    history = [step for _ in range(4096)
+               for step in (create_event(5), synthetic.destroy_event(5))]
+    found, = check(trace(alloc(1, 0x10000000), svm, *history, *waited_fault(0x10002010)),
+                   "gpu-fault")
+    assert found["summary"].endswith("4112 bytes past the end of buf1 (4 KiB)")
+
+
 def test_a_memory_event_without_data_is_no_fault(check, trace):
     assert check(trace(*waited_fault(0, gpu_id=0))) == []
 

@@ -8,6 +8,12 @@
 /* Real buffers are whole pages. */
 #define NEAR_BUFFERS_MAX (NEAR / 4096 + 1)
 
+/* An SVM range is forgotten without ever being released. */
+static bool is_live(const struct object *buffer)
+{
+	return !buffer->released && !buffer->forgotten;
+}
+
 /* The live buffer in @window that is nearest to its end, or to its start. */
 static struct object *nearest(const struct object_store *store, struct range window, bool to_end)
 {
@@ -20,7 +26,7 @@ static struct object *nearest(const struct object_store *store, struct range win
 			break;
 		if (seen == NEAR_BUFFERS_MAX)
 			return NULL;
-		if (!((struct object *)found->owner)->released)
+		if (is_live(found->owner))
 			best = found->owner;
 		window.start = found->end;
 	}
