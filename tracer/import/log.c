@@ -146,7 +146,12 @@ static void put_string(struct log *log, enum kfdt_type type, const char *text)
 
 void log_put_facts(struct log *log, json_object *facts)
 {
-	put_string(log, KFDT_HEADER, json_serialise(facts));
+	/* json_serialise() has one buffer, and this may be the thread that reads ahead. */
+	const char *text = json_object_to_json_string_ext(facts, JSON_C_TO_STRING_PLAIN);
+
+	if (!text)
+		out_of_memory();
+	put_string(log, KFDT_HEADER, text);
 	json_object_put(facts);
 }
 
