@@ -10,9 +10,10 @@ import pytest
 
 import kfdt
 import synthetic
+from kfdt import LOG
 from synthetic import alloc, create_event, free, get_version, ioctl, note
 
-INJECTED, LOG = 1 << 9, 14
+INJECTED = 1 << 9
 HOSTILE = b"\x1b[2J```<b>*x*"
 
 
@@ -180,6 +181,12 @@ def test_text_from_a_trace_stays_text(kfdtrace, trace, form):
     assert "[2J" in out and "\x1b" not in out
     if form == "markdown":
         assert "<b>" not in re.sub(r"(?ms)^(`{4,})$.*?^\1$", "", out)
+
+
+def test_markdown_quotes_the_commands_of_its_advice_and_none_from_the_trace(kfdtrace, trace):
+    path = trace(synthetic.header({"title": "`reboot`"}), synthetic.open_device(error=errno.EACCES))
+    out = kfdtrace("check", "--format", "markdown", path).stdout
+    assert " `ls -ln /dev/kfd /dev/dri` and `id`, " in out and r"\`reboot\`" in out
 
 
 def test_trouble_is_status_2(kfdtrace, trace):

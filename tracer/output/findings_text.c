@@ -177,7 +177,7 @@ static void add_paragraph(struct text *text, const char *label, const struct tex
 	if (!words->length)
 		return;
 	text_printf(text, "\n**%s:** ", label);
-	text_add_markdown(text, words->data);
+	text_add_markdown_with_commands(text, words->data);
 	text_add(text, "\n");
 }
 

@@ -10,18 +10,43 @@ static bool is_inside_word(const char *start, const char *at)
 	return at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
 }
 
-void text_add_markdown(struct text *text, const char *string)
+/* Of the `command` at @at, or 0. Nothing between its quotes can be markup. */
+static size_t command_length(const char *at)
+{
+	size_t inside = *at == '`' ? strspn(at + 1, "abcdefghijklmnopqrstuvwxyz /-") : 0;
+
+	return inside && at[inside + 1] == '`' ? inside + 2 : 0;
+}
+
+static void add_markdown(struct text *text, const char *string, bool has_commands)
 {
 	struct text printable = { 0 };
 
 	text_add_printable(&printable, string, strlen(string));
 	for (const char *at = text_string(&printable); *at; at++) {
+		size_t command = has_commands ? command_length(at) : 0;
+
+		if (command) {
+			text_append(text, at, command);
+			at += command - 1;
+			continue;
+		}
 		if (strchr("\\`*[]<>|&~#$", *at) ||
 		    (*at == '_' && !is_inside_word(printable.data, at)))
 			text_add(text, "\\");
 		text_append(text, at, 1);
 	}
 	text_free(&printable);
+}
+
+void text_add_markdown(struct text *text, const char *string)
+{
+	add_markdown(text, string, false);
+}
+
+void text_add_markdown_with_commands(struct text *text, const char *string)
+{
+	add_markdown(text, string, true);
 }
 
 void text_add_fenced(struct text *text, const char *language, const char *lines)
