@@ -17,6 +17,7 @@ from diff_steps import (ALLOC, FREE, MAP, PAGE, UNMAP, alloc, edited, failed, io
 
 UNCACHED = 0x2000000
 ERESTARTSYS = 512
+SET_ASIDE = "WAIT_EVENTS", "SET_EVENT", "GET_CLOCK_COUNTERS"  # when they succeed
 VRAM_HEAP = 2 << 20  # ROCr's first block, and the only VRAM of that size
 
 
@@ -91,7 +92,7 @@ def test_a_flag(diff, runs, steps):
     assert name == "flags" and set(before.split("|")) ^ set(after.split("|")) == {"UNCACHED"}
 
 
-@pytest.mark.parametrize("name", [MAP, "SET_TRAP_HANDLER", "WAIT_EVENTS", "SET_EVENT"])
+@pytest.mark.parametrize("name", [MAP, "SET_TRAP_HANDLER", *SET_ASIDE])
 def test_an_errno(diff, runs, steps, name):
     at = find(steps, name)
     steps[at] = failed(steps[at], errno.EINVAL)
@@ -99,7 +100,7 @@ def test_an_errno(diff, runs, steps, name):
     change = report["first_difference"]
     assert first(report)[1] == name and sum(counts(report).values()) == 1
     assert change["b"]["index"] == index_of(steps, at) and "EINVAL" in change["b"]["text"]
-    if not name.endswith(("EVENT", "EVENTS")):  # their successes are set aside
+    if name not in SET_ASIDE:
         assert fields(change)["result"] == ("0", "EINVAL")
 
 
@@ -207,10 +208,11 @@ def test_a_variable_that_changes_what_rocr_does(diff, kfdtrace, runs):
                for it in report["differences"] if it["a"])
 
 
-def test_waits_restarts_drm_calls_and_closes_are_no_difference(diff):
+def test_waits_clocks_restarts_drm_calls_and_closes_are_no_difference(diff):
     event, drm = synthetic.create_event(1), synthetic.get_version(device=kfdt.DRM)
     noise = [synthetic.wait(1), failed(synthetic.wait(1), errno.EINTR),
              ioctl("SET_EVENT", event_id=1), failed(alloc(1), ERESTARTSYS),
+             ioctl("GET_CLOCK_COUNTERS", gpu_id=synthetic.GPU_ID),
              failed(alloc(1), errno.EINTR), failed(alloc(1), errno.EAGAIN)]
     ending = [*diff_steps.made_by([drm], request=0xc0406400, fd=4, minor=128),
               synthetic.call(kfdt.CLOSE, [], []), synthetic.wait(1, tid=101)[:1]]
@@ -230,6 +232,14 @@ def test_only_a_userptr_may_be_one_page_apart(diff, kind, pages, same):
 def test_freeing_the_wrong_one_of_two_buffers(diff):
     start = [alloc(1), alloc(2, 2)]
     assert first(diff([*start, synthetic.free(1)], [*start, synthetic.free(2)]))[1] == FREE
+
+
+@pytest.mark.parametrize("address, word", [(0, "none"), (0x7000, "unknown")])
+def test_an_address_that_is_in_no_buffer(diff, address, word):
+    a, b = ([alloc(1), synthetic.create_queue(0, eop=eop)] for eop in (address, 1 << 28))
+    (change,) = [it for it in diff(a, b)["differences"] if it["name"] == "CREATE_QUEUE"]
+    assert fields(change) == {"eop_buffer_address": (word, "buf1(4 KiB GTT)")}
+    assert "eop_buffer_address" not in "".join(diff.canonical(diff.save(a)))
 
 
 def test_a_call_that_never_returns(diff):

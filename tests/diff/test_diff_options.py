@@ -108,10 +108,10 @@ def test_ignoring_a_request_keeps_the_buffers_that_it_made_apart(diff):
     assert first(diff(start, [*start, synthetic.free(1)], "--ignore", ALLOC)) == ("added", FREE)
 
 
-def unsteady(pages, clocks, steady_pages=1, error=0):
-    """The size of one buffer varies, and how often it reads the clocks."""
-    clock = ioctl("GET_CLOCK_COUNTERS", gpu_id=synthetic.GPU_ID)
-    return [phase("start"), alloc(1, steady_pages), phase("work"), *[clock] * clocks,
+def unsteady(pages, queries, steady_pages=1, error=0):
+    """The size of one buffer varies, and how often it asks how much memory is free."""
+    query = ioctl("AVAILABLE_MEMORY", gpu_id=synthetic.GPU_ID)
+    return [phase("start"), alloc(1, steady_pages), phase("work"), *[query] * queries,
             alloc(2, pages, error=error), phase("stop"), synthetic.free(1)]
 
 

@@ -118,7 +118,8 @@ def test_a_trace_equals_itself_renamed(diff, seed):
     files = diff.save(a), diff.save(b)
     report = diff.assert_same(*files)
     assert report["environment"] == report["totals"] == []
-    assert report["counts"]["same"] >= sum(name_of(step) is not None for step in a)
+    assert report["counts"]["same"] >= sum(name_of(step) not in (None, "GET_CLOCK_COUNTERS")
+                                           for step in a)
     diff.assert_same(*files, "--mode", "profile")
     assert diff.canonical(files[0]) == diff.canonical(files[1])
 

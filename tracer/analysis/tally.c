@@ -268,5 +268,6 @@ bool request_depends_on_timing(const struct request_tally *request)
 	unsigned int number = _IOC_NR(request->example.request);
 
 	return request->key.call_class == CLASS_KFD_IOCTL &&
-	       (number == KFD_WAIT_EVENTS || number == KFD_SET_EVENT);
+	       (number == KFD_WAIT_EVENTS || number == KFD_SET_EVENT ||
+		number == KFD_GET_CLOCK_COUNTERS);
 }

@@ -98,7 +98,7 @@ const struct request_tally *activity_find(const struct activity *activity,
 
 enum memory_kind memory_kind_of(const struct object *buffer);
 struct amount amount_sum(const struct amount *amounts, size_t count);
-/* Whether the number of such calls depends on how threads happen to be scheduled. */
+/* Whether the number of such calls depends on how threads are scheduled, or how long they run. */
 bool request_depends_on_timing(const struct request_tally *request);
 
 #endif

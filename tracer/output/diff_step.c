@@ -109,6 +109,8 @@ static void add_value(struct text *text, const struct script *script, const stru
 {
 	if (!value) {
 		text_add(text, "absent");
+	} else if (value->path->is_reference && value->number == VALUE_NULL) {
+		text_add(text, "none");
 	} else if (value->path->is_reference) {
 		add_object(text, value->path->refers_to, value->number, naming);
 		add_description(text, script, value->path->refers_to, value->number,
@@ -145,7 +147,8 @@ static bool is_clutter(const struct value *value, enum naming naming)
 	if (!value->number)
 		return path->field->kind != ABI_ENUM;
 	if (path->is_reference)
-		return path->field->kind != ABI_ADDRESS || naming == NAMES_AS_SHOWN;
+		return path->field->kind != ABI_ADDRESS || naming == NAMES_AS_SHOWN ||
+		       value->number == VALUE_NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
 		if (strcmp(path->label, counts[i]) == 0)
 			return true;

@@ -19,6 +19,7 @@ const char *aside_name(enum aside aside)
 	static const char *const names[ASIDES] = {
 		[ASIDE_WAITS] = "waits",
 		[ASIDE_SIGNALS] = "SET_EVENT calls",
+		[ASIDE_CLOCKS] = "GET_CLOCK_COUNTERS calls",
 		[ASIDE_RESTARTS] = "interrupted calls",
 		[ASIDE_DRM] = "DRM ioctls",
 		[ASIDE_FILES] = "other calls on fds and mappings",

@@ -182,8 +182,7 @@ static void fold_repeats(struct diff *diff)
 static bool is_harmless(const struct diff *diff, const struct difference *difference)
 {
 	const struct step *step = difference_step(diff, difference);
-	bool only_asks = !step->result && (step->type->kfd_request == KFD_GET_CLOCK_COUNTERS ||
-					   step->type->kfd_request == KFD_AVAILABLE_MEMORY);
+	bool only_asks = !step->result && step->type->kfd_request == KFD_AVAILABLE_MEMORY;
 
 	return (step->is_expected || only_asks) &&
 	       (difference->kind == DIFFERENCE_ADDED || difference->kind == DIFFERENCE_REMOVED);

@@ -95,7 +95,9 @@ static void walk_number(void *context, const char *name, const struct abi_field 
 
 	if (path->is_arbitrary || (path->aspect == ASPECT_ARRAYS && !walk->event->in.size))
 		return;
-	if (path->is_reference)
+	if (path->is_reference && field->kind == ABI_ADDRESS && !value)
+		value = VALUE_NULL;
+	else if (path->is_reference)
 		value = referred_number(walk->event, path);
 	else if (field->kind == ABI_GPU_ID)
 		value = gpu_value(&walk->script->reader->model->gpus, field, value);
@@ -276,11 +278,20 @@ static enum aside why_aside(const struct event *event)
 			       : ASIDE_FILES;
 	if (call->syscall != KFDT_IOCTL)
 		return ASIDE_FILES;
+	if (went_wrong)
+		return ASIDES;
 	if (call->device != KFDT_KFD)
-		return went_wrong ? ASIDES : ASIDE_DRM;
-	if (event_kfd_request(event) == KFD_WAIT_EVENTS && !went_wrong)
+		return ASIDE_DRM;
+	switch (event_kfd_request(event)) {
+	case KFD_WAIT_EVENTS:
 		return ASIDE_WAITS;
-	return event_kfd_request(event) == KFD_SET_EVENT && !went_wrong ? ASIDE_SIGNALS : ASIDES;
+	case KFD_SET_EVENT:
+		return ASIDE_SIGNALS;
+	case KFD_GET_CLOCK_COUNTERS:
+		return ASIDE_CLOCKS;
+	default:
+		return ASIDES;
+	}
 }
 
 static void note_aspects(struct script *script, const struct event *event)
@@ -315,7 +326,7 @@ static void on_ended(void *context, struct event *event)
 		script->waiting_ns += duration_ns;
 	if (aside != ASIDES)
 		script->aside[aside]++;
-	if (aside != ASIDES && aside != ASIDE_SIGNALS)
+	if (aside != ASIDES && aside != ASIDE_SIGNALS && aside != ASIDE_CLOCKS)
 		return;
 
 	step = add_step(script, event, strand_of(script, event));

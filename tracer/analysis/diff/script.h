@@ -17,10 +17,13 @@
 
 /* The value of a GPU's id is its number from 1, or this, or a constant that has a name. */
 #define VALUE_UNKNOWN_GPU (GPUS_MAX + 1)
+/* The value of a reference whose address is 0. Like an unknown object, it has no creator. */
+#define VALUE_NULL UINT64_MAX
 
 enum aside {
 	ASIDE_WAITS,
 	ASIDE_SIGNALS,
+	ASIDE_CLOCKS,
 	ASIDE_RESTARTS,
 	ASIDE_DRM,
 	ASIDE_FILES,

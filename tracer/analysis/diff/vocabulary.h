@@ -37,7 +37,7 @@ struct path {
 	enum aspect aspect;
 	bool is_output;
 	bool is_arbitrary; /* it differs between any two runs */
-	bool is_reference; /* its value is an object's number, or 0 */
+	bool is_reference; /* its value is an object's number, 0 if unknown, or VALUE_NULL */
 	enum object_kind refers_to;
 	enum role role; /* of the buffer, if it is an address in one */
 	bool is_ignored;

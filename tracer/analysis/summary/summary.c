@@ -148,8 +148,7 @@ static void note_behaviour(const struct event *event, const struct request_tally
 {
 	struct process *process = event->process;
 	bool is_routine = event->expected && !(event_injected(event) & KFDT_INJECTED_FAILURE);
-	bool varies =
-		request_depends_on_timing(request) || request_is(request, KFD_GET_CLOCK_COUNTERS);
+	bool varies = request_depends_on_timing(request);
 	struct exception exception;
 
 	if (was_interrupted(event))
