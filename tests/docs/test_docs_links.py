@@ -1,5 +1,6 @@
 """Links lead somewhere, and every page can be found."""
 
+import os
 import re
 
 import pytest
@@ -17,6 +18,14 @@ def is_broken(path, link):
 def test_links_and_anchors_resolve(source, page):
     assert [link for link in pages.links(page)
             if "://" not in link and is_broken(source / page, link)] == []
+
+
+@pytest.mark.parametrize("page", pages.PAGES)
+def test_links_stay_within_what_is_installed(source, page):
+    targets = {os.path.relpath((source / page).parent / link.partition("#")[0], source)
+               for link in pages.links(page) if "://" not in link and link[0] != "#"}
+    assert [target for target in targets
+            if not re.match(r"README\.md$|LICENSE$|docs/(?!man\b)", target)] == []
 
 
 def test_a_missing_page_or_anchor_is_noticed(source):
