@@ -8,6 +8,7 @@ import pytest
 
 import kfdt
 import synthetic
+from kfdt import LOG
 from synthetic import GPU_ID, alloc, destroy_queue, free, ioctl
 
 STACK, CONTEXT, WHOLE = 0x2000, 0x6a6000, 0x6ab000
@@ -15,7 +16,6 @@ RING, POINTERS, EOP, SAVE = 0x100000, 0x200000, 0x300000, 0x1000000
 ACCESS, SET_FLAGS, CLR_FLAGS, ALWAYS_MAPPED = 2, 5, 6, 0x40
 NAVI14 = {"gfx_target_version": 100102, "simd_count": 40, "simd_per_cu": 2, "num_cp_queues": 2,
           "num_sdma_engines": 2, "num_sdma_queues_per_engine": 1}
-LOG = 14
 
 
 def map_(handle, number=0x18, **fields):

@@ -9,11 +9,11 @@ import pytest
 
 import kfdt
 import synthetic
-from kfdt import Part, Record
+from kfdt import LOG, QUEUE_SAMPLE, SMI_EVENT, THREAD_SAMPLE, Part, Record
 from synthetic import GPU_ID, note
 
 US, MS, S = 10**3, 10**6, 10**9
-LOG, THREAD_SAMPLE, QUEUE_SAMPLE, SMI_EVENT, INJECTED_DELAY = 14, 16, 17, 18, 1 << 10
+INJECTED_DELAY = 1 << 10
 START = [synthetic.exec_(b"example"), synthetic.create_queue(0)]
 TIMEOUT = [note(kfdt.WARNING, b"timed out after 9 s", flags=kfdt.NO_THREAD),
            note(kfdt.PROCESS_EXIT, value=9)]

@@ -11,9 +11,9 @@ from typing import Any
 
 import kfdt
 import synthetic
+from kfdt import DISPATCH, SPAN_BEGIN, SPAN_END
 from synthetic import VRAM, alloc, free, note
 
-SPAN_BEGIN, SPAN_END, DISPATCH = 19, 20, 21
 HOSTILE = "=1+1 </script><img src=//x.invalid/ onerror=alert(1)><!-- \"'&amp; @CONTENT@ \x1b[2J"
 HOSTILE_SHOWN = HOSTILE.replace("\x1b", "\\x1b")
 MIB = 1 << 20

@@ -10,10 +10,10 @@ import pytest
 
 import kfdt
 import synthetic
+from kfdt import DISPATCH, LOG, SPAN_BEGIN, SPAN_END
 from synthetic import alloc, create_queue, free, get_version, note, wait
 from trace_processor import TraceProcessor, field, parse
 
-LOG, SPAN_BEGIN, SPAN_END, DISPATCH = 14, 19, 20, 21
 HSA, HIP = 0, 2
 CALLS = "category in ('kfd', 'drm', 'syscall')"
 ON_THREADS = "slice join thread_track on track_id = thread_track.id join thread using (utid)"

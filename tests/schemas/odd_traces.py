@@ -5,12 +5,11 @@ import errno
 import struct
 
 import kfdt
-from kfdt import Part, Record
+from kfdt import DISPATCH, SPAN_BEGIN, SPAN_END, STACK, Part, Record
 from synthetic import (DOORBELL, GPU_ID, MMIO, VRAM, Call, alloc, call, create_event, create_queue,
                        exec_, free, get_version, header, ioctl, note, trace, wait)
 
 Step = Record | Call
-SPAN_BEGIN, SPAN_END, DISPATCH, STACK = range(19, 23)
 FOUND, INJECTED_FAILURE, INJECTED_DELAY = 16, 512, 1024
 BUFFER, PAGE = 0x7f0000000000, 4096
 

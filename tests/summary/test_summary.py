@@ -15,10 +15,10 @@ import pytest
 
 import harness
 import kfdt
+from kfdt import DISPATCH, SPAN_BEGIN, SPAN_END
 from synthetic import (VRAM, alloc, create_event, exec_, free, get_version, header, note, trace,
                        wait)
 
-SPAN_BEGIN, SPAN_END, DISPATCH = 19, 20, 21
 TIMES = ["total_ns", "median_ns", "p99_ns", "longest_ns"]
 KINDS = ["VRAM", "GTT", "userptr", "doorbell", "MMIO"]
 MIB = 1 << 20
