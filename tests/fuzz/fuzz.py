@@ -95,7 +95,7 @@ def reduce(fuzzer: list[str], corpus: pathlib.Path, to: pathlib.Path) -> dict[st
                    capture_output=True, env=QUICK | os.environ, check=True)
     count, _, *lines = control.read_text().splitlines()
     return {lines[int(index)]: set(reached)
-            for kind, index, *reached in map(str.split, lines[int(count):]) if kind == "COV"}
+            for kind, index, *reached in map(str.split, lines[int(count):]) if kind == "FT"}
 
 
 def keep_best(target: str, fuzzer: list[str], corpus: pathlib.Path) -> None:
