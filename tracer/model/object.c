@@ -7,6 +7,10 @@
 #include "model/census.h"
 #include "util/spares.h"
 
+/* The table doubles when a chain grows this long. Each link is a cache miss; uthash allows 10. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 #define HISTORY_MAX 4096
 
 #define RECENT_SLOTS 4096
