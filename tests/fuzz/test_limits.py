@@ -16,6 +16,8 @@ from synthetic import (GPU_ID, alloc, call, create_event, create_queue, dup, exe
                        get_version, header, ioctl, note, wait)
 
 MIB, CPU_SECONDS, MANY = 1 << 20, 20, 150_000
+# To fill the memory up to a limit. An endless trace would take several times as long.
+FILL_SECONDS = 90
 HTML, PERFETTO = "export --format html", "export --format perfetto"
 SPAN_BEGIN, SPAN_END, UNLISTED_GPU, AQL = 19, 20, 7, 2
 # A sanitizer reserves terabytes.
@@ -24,9 +26,9 @@ capped = pytest.mark.unsanitized
 
 @pytest.fixture
 def read(kfdtrace, save, sanitizer):
-    def run(command, data, mebibytes=2048, **options):
+    def run(command, data, mebibytes=2048, seconds=CPU_SECONDS, **options):
         def cap():
-            resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+            resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
             if not sanitizer:
                 resource.setrlimit(resource.RLIMIT_AS, (mebibytes * MIB, mebibytes * MIB))
         path = save(data)
@@ -57,7 +59,7 @@ def many_waited(first):
     ("summary", lambda i: [event_of_type(i)], 16385, "the limit is 16384"),
 ], ids=["objects", "processes", "threads", "fds", "queues", "requests", "errors", "events"])
 def test_reading_stops_at_a_limit(read, command, make, count, words):
-    result = read(command, flood.trace(rounds(count, make), flood.endless()))
+    result = read(command, flood.trace(rounds(count, make), flood.endless()), 4096, FILL_SECONDS)
     assert result.returncode == 2 and words in result.stderr
 
 
@@ -88,7 +90,7 @@ def big_call(**fields):
     ("check", lambda: [once(header({str(i): [{}] * 10_000}))[0] for i in range(60)]),
 ], ids=["calls in flight", "commands", "calls to compare", "headers"])
 def test_reading_stops_at_half_of_the_address_space(read, command, blocks):
-    result = read(command, flood.trace(blocks()), 512, stdout=subprocess.DEVNULL)
+    result = read(command, flood.trace(blocks()), 512, FILL_SECONDS, stdout=subprocess.DEVNULL)
     assert result.returncode == 2 and "too much memory: the limit is 256 MiB" in result.stderr
 
 
