@@ -36,6 +36,8 @@ public_headers = include_directories('include')
 threads = dependency('threads')
 # A sanitized build is slow anyway, and would take minutes to link.
 lto = 'b_lto=@0@'.format(get_option('b_sanitize') == 'none')
+# A record passes through ten of the tracer's files.
+for_reading = [lto] + (get_option('optimization') == '2' ? ['optimization=3'] : [])
 
 # The optional parts, and what each needs.
 rocm_path = get_option('rocm_path')
@@ -96,7 +98,7 @@ private = {'install': true, 'install_dir': private_dir}
 # A stray export from a preloaded library would replace one of the program's own functions.
 preloaded = private + {'gnu_symbol_visibility': 'hidden'}
 
-kfdtrace = executable('kfdtrace', dependencies: tracer_program, override_options: lto, kwargs: private)
+kfdtrace = executable('kfdtrace', dependencies: tracer_program, override_options: for_reading, kwargs: private)
 shared_library(
   'kfdtrace-preload',
   dependencies: tracer_preload,

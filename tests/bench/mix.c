@@ -21,6 +21,8 @@
 #define QUEUE_HANDLE ((uint64_t)GPU_ID << 32)
 #define FIRST_SIGNAL 3
 #define SIGNALS 64
+/* The header's own shifts a signed 1. */
+#define WRITABLE (1U << 31)
 #define FOR_EVER 0xfffffffe
 
 static struct buffer {
@@ -72,9 +74,8 @@ static void allocate(size_t slot)
 	};
 	begin("hsa_amd_memory_pool_allocate");
 	put_alloc(buffer->handle, buffer->address, buffer->size,
-		  KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE |
-			  (buffer->on_device ? KFD_IOC_ALLOC_MEM_FLAGS_VRAM
-					     : KFD_IOC_ALLOC_MEM_FLAGS_USERPTR));
+		  WRITABLE | (buffer->on_device ? KFD_IOC_ALLOC_MEM_FLAGS_VRAM
+						: KFD_IOC_ALLOC_MEM_FLAGS_USERPTR));
 	if (buffer->on_device) {
 		put_cpu_mapping(KFDT_MMAP, buffer);
 	} else {

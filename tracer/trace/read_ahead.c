@@ -9,10 +9,11 @@
 
 #include "util/alloc.h"
 
-#define BATCHES 8
+#define BATCHES 4
 #define PREFETCH_BYTES 1024
 #define STAGE_TARGET (16U << 10)
-#define BATCH_TARGET (128U << 10)
+/* Waking the other thread costs as much as a hundred records. */
+#define BATCH_TARGET (1U << 20)
 
 struct batch {
 	size_t size;
