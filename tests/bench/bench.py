@@ -40,7 +40,7 @@ tracepoint:syscalls:sys_exit_ioctl /pid == cpid/ {
 }"""
 # With its default buffer it would drop most calls, which is cheaper than recording them.
 RUN_BPFTRACE = """
-mount -t tracefs none /sys/kernel/tracing
+mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
 BPFTRACE_PERF_RB_PAGES=4096 exec bpftrace -o bpftrace.log -e "$0" -c "$*"
 """
 
