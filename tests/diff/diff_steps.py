@@ -103,7 +103,7 @@ def whole(steps: Iterable[Step], **facts: object) -> list[Step]:
 
 
 def read(path: pathlib.Path) -> list[Step]:
-    """Each call is where its entry was."""
+    """A call is where its entry was; a failed one, where its exit was, and so after its cause."""
     steps: list[Step] = []
     entered: dict[int, int] = {}
     for record in kfdt.read(path.read_bytes()):
@@ -112,11 +112,14 @@ def read(path: pathlib.Path) -> list[Step]:
         record.time = 0 if steps else record.time
         if record.type == kfdt.EXIT:
             steps[entered[record.tid]] += (record,)
+            if record.errno:
+                steps.append(steps[entered[record.tid]])
+                steps[entered[record.tid]] = ()
             continue
         if record.type == kfdt.ENTRY:
             entered[record.tid] = len(steps)
         steps.append((record,))
-    return steps
+    return [step for step in steps if step]
 
 
 def pack(steps: Sequence[Step]) -> bytes:
