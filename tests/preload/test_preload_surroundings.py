@@ -204,6 +204,19 @@ def test_ordinary_programs_get_no_warning(confined, name):
     check(*confined("", *ORDINARY[name], virtual=False))
 
 
+def test_a_kill_while_loading_is_remembered_when_a_like_pid_is_signalled(kfdtrace, programs):
+    """A static program never stops loading. No process can have the second pid."""
+    trace = kfdtrace.trace("record", "--", sys.executable, "-c", """
+import contextlib, os, subprocess, sys
+child = subprocess.Popen(sys.argv[1:])
+os.kill(child.pid, 9)
+with contextlib.suppress(ProcessLookupError):
+    os.kill(child.pid + 2**30, 9)
+child.wait()
+""", programs / "streams-static")
+    assert trace.result.returncode == 0 and not trace.of_type("warning")
+
+
 def test_jumping_out_of_hooks_leaves_no_lock_behind(kfdtrace, build):
     trace = kfdtrace.record(build / "tests/preload/signals", "jump_out_of_hooks")
     assert trace.result.returncode == 0 and not trace.of_type("warning", "lost")

@@ -32,19 +32,41 @@ struct process {
 	UT_hash_handle hh;
 };
 
+/* The latest pids that one kind of thing happened to. */
+struct sightings {
+	size_t count;
+	struct sighting {
+		uint32_t pid;
+		uint64_t time_ns;
+	} ring[RECENT_PIDS];
+};
+
 struct tracker {
 	struct record_sink sink;
 	bool has_blind_spots;
 	struct process *processes;
 	struct process *latest;
 	size_t dead;
-	/* By pid, modulo their size. These may be of processes that we do not follow. */
-	uint32_t lately_buried[RECENT_PIDS];
-	struct signalling {
-		uint32_t pid;
-		uint64_t time_ns;
-	} lately_signalled[RECENT_PIDS];
+	/* These may be of processes that we do not follow. */
+	struct sightings buried, signalled;
 };
+
+static void add_sighting(struct sightings *sightings, uint32_t pid)
+{
+	sightings->ring[sightings->count++ % RECENT_PIDS] = (struct sighting){ pid, boottime_ns() };
+}
+
+static const struct sighting *latest_sighting(const struct sightings *sightings, uint32_t pid)
+{
+	for (size_t age = 1; age <= MIN(sightings->count, RECENT_PIDS); age++) {
+		const struct sighting *it =
+			&sightings->ring[(sightings->count - age) % RECENT_PIDS];
+
+		if (it->pid == pid)
+			return it;
+	}
+	return NULL;
+}
 
 struct tracker *tracker_new(const struct record_sink *sink, bool has_blind_spots)
 {
@@ -116,10 +138,9 @@ static void warn(struct tracker *tracker, const struct process *process, char *t
 static bool was_signalled_while_loading(const struct tracker *tracker,
 					const struct process *process)
 {
-	const struct signalling *sent = &tracker->lately_signalled[process->pid % RECENT_PIDS];
+	const struct sighting *sent = latest_sighting(&tracker->signalled, process->pid);
 
-	return sent->pid == process->pid &&
-	       llabs((int64_t)(sent->time_ns - process->expected_ns)) < (int64_t)LOADING_NS;
+	return sent && llabs((int64_t)(sent->time_ns - process->expected_ns)) < (int64_t)LOADING_NS;
 }
 
 static void warn_of_blind_spots(struct tracker *tracker, const struct process *process)
@@ -152,7 +173,7 @@ static void bury(struct tracker *tracker, struct process *process)
 		exit.head.time_ns = process->exit_ns;
 	sink_put_note(&tracker->sink, exit, NULL);
 	if (process->announced)
-		tracker->lately_buried[process->pid % RECENT_PIDS] = process->pid;
+		add_sighting(&tracker->buried, process->pid);
 	discard(tracker, process);
 }
 
@@ -209,7 +230,7 @@ static void note_spawn(struct tracker *tracker, const struct kfdt_note *note)
 	struct process *child;
 
 	/* A child can come and go before posix_spawn() returns. */
-	if (tracker->lately_buried[pid % RECENT_PIDS] == pid)
+	if (latest_sighting(&tracker->buried, pid))
 		return;
 	child = process_of(tracker, pid);
 	if (!child->announced)
@@ -235,8 +256,7 @@ static bool keep_note(struct tracker *tracker, struct process *process, struct k
 		break;
 	case SESSION_SIGNALLING:
 		if (!process->foreign)
-			tracker->lately_signalled[(uint32_t)note->value % RECENT_PIDS] =
-				(struct signalling){ note->value, boottime_ns() };
+			add_sighting(&tracker->signalled, note->value);
 		break;
 	case SESSION_SPAWNED:
 		if (!process->foreign)
