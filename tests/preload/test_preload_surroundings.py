@@ -204,14 +204,17 @@ def test_ordinary_programs_get_no_warning(confined, name):
     check(*confined("", *ORDINARY[name], virtual=False))
 
 
-def test_a_kill_while_loading_is_remembered_when_a_like_pid_is_signalled(kfdtrace, programs):
+@pytest.mark.parametrize("offset, times", [(2**30, 1), (2**30 + 1, 1000)], ids=["like", "often"])
+def test_a_kill_while_loading_is_remembered_when_another_pid_is_signalled(kfdtrace, programs,
+                                                                          offset, times):
     """A static program never stops loading. No process can have the second pid."""
-    trace = kfdtrace.trace("record", "--", sys.executable, "-c", """
+    trace = kfdtrace.trace("record", "--", sys.executable, "-c", f"""
 import contextlib, os, subprocess, sys
 child = subprocess.Popen(sys.argv[1:])
 os.kill(child.pid, 9)
-with contextlib.suppress(ProcessLookupError):
-    os.kill(child.pid + 2**30, 9)
+for _ in range({times}):
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(child.pid + {offset}, 9)
 child.wait()
 """, programs / "streams-static")
     assert trace.result.returncode == 0 and not trace.of_type("warning")

@@ -32,13 +32,12 @@ struct process {
 	UT_hash_handle hh;
 };
 
-/* The latest pids that one kind of thing happened to. */
+/* The latest pids that one kind of thing happened to, each once. */
 struct sightings {
-	size_t count;
 	struct sighting {
 		uint32_t pid;
 		uint64_t time_ns;
-	} ring[RECENT_PIDS];
+	} slots[RECENT_PIDS];
 };
 
 struct tracker {
@@ -51,21 +50,30 @@ struct tracker {
 	struct sightings buried, signalled;
 };
 
+/* The pid's own slot, or else the oldest. */
+static size_t slot_for(const struct sightings *sightings, uint32_t pid)
+{
+	size_t oldest = 0;
+
+	for (size_t i = 0; i < RECENT_PIDS; i++) {
+		if (sightings->slots[i].pid == pid)
+			return i;
+		if (sightings->slots[i].time_ns < sightings->slots[oldest].time_ns)
+			oldest = i;
+	}
+	return oldest;
+}
+
 static void add_sighting(struct sightings *sightings, uint32_t pid)
 {
-	sightings->ring[sightings->count++ % RECENT_PIDS] = (struct sighting){ pid, boottime_ns() };
+	sightings->slots[slot_for(sightings, pid)] = (struct sighting){ pid, boottime_ns() };
 }
 
 static const struct sighting *latest_sighting(const struct sightings *sightings, uint32_t pid)
 {
-	for (size_t age = 1; age <= MIN(sightings->count, RECENT_PIDS); age++) {
-		const struct sighting *it =
-			&sightings->ring[(sightings->count - age) % RECENT_PIDS];
+	const struct sighting *slot = &sightings->slots[slot_for(sightings, pid)];
 
-		if (it->pid == pid)
-			return it;
-	}
-	return NULL;
+	return slot->pid == pid ? slot : NULL;
 }
 
 struct tracker *tracker_new(const struct record_sink *sink, bool has_blind_spots)
